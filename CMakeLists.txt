@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(memwarp VERSION 0.1.0 DESCRIPTION "A simulator of the GPU memory hierarchy" LANGUAGES C CXX)
+
+option(MEMWARP_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(MEMWARP_WARNINGS_AS_ERRORS "Stop at the first compiler warning" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+foreach(folder common hwmodels traces kernels sim apps)
+  add_subdirectory(${folder})
+endforeach()
+
+if(MEMWARP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/memwarp)

@@ -1,0 +1,33 @@
+find_program(MEMWARP_CCACHE ccache)
+if(MEMWARP_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${MEMWARP_CCACHE})
+endif()
+
+# The interpreter must round exactly where the PTX says so: the host compiler may not fuse.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno -fno-trapping-math
+                    $<$<BOOL:${MEMWARP_WARNINGS_AS_ERRORS}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # False alarms inside std::string: GCC bug 105329.
+endif()
+
+# memwarp_library(NAME): the library memwarp_NAME, from every .cpp file below the current folder.
+function(memwarp_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(memwarp_${name} STATIC ${sources})
+  target_include_directories(memwarp_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+endfunction()
+
+# memwarp_embed(TARGET FUNCTION ROOT GLOB...): defines memwarp::FUNCTION(), which returns the matching
+# files as EmbeddedFile values named relative to ROOT.
+function(memwarp_embed target function root)
+  list(TRANSFORM ARGN PREPEND ${root}/ OUTPUT_VARIABLE patterns)
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DROOT=${root} "-DFILES=${files}" -DOUTPUT=${output}
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace memwarp {
+
+/// Calls `task` with each index below `count`, on up to `threads` threads. After a failure no further task
+/// starts, and the error of the lowest index is thrown: the same one as with a single thread.
+void parallel_for(size_t count, int threads, const std::function<void(size_t)>& task);
+
+/// The cores that this process may use.
+int available_cores();
+
+}  // namespace memwarp

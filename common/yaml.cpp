@@ -1,0 +1,44 @@
+#include "common/yaml.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace memwarp {
+namespace {
+
+std::string place_of(const YAML::Mark& mark, const std::string& file) {
+  return fmt::format("{}:{}", file, std::max(mark.line, 0) + 1);
+}
+
+}  // namespace
+
+std::string YamlEntry::scalar() const {
+  if (!value.IsScalar()) throw InputError("{}: '{}' needs a single value", place, key);
+  return value.Scalar();
+}
+
+YAML::Node parse_yaml(const std::string& text, const std::string& file) {
+  try {
+    return YAML::Load(text);
+  } catch (const YAML::Exception& error) {
+    throw InputError("{}: not valid YAML: {}", place_of(error.mark, file), error.msg);
+  }
+}
+
+std::vector<YamlEntry> yaml_entries(const YAML::Node& mapping, const std::string& file) {
+  if (!mapping.IsMap())
+    throw InputError("{}: expected lines of 'key: value'", place_of(mapping.Mark(), file));
+  std::vector<YamlEntry> entries;
+  std::set<std::string> seen;
+  for (const auto& pair : mapping) {
+    const YamlEntry entry{lower_case(pair.first.Scalar()), pair.second, place_of(pair.first.Mark(), file)};
+    if (!seen.insert(entry.key).second) throw InputError("{}: '{}' is given twice", entry.place, entry.key);
+    entries.push_back(entry);
+  }
+  return entries;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,58 @@
+# What the shipped GPUs have in common. It is a base only: it lacks the keys that tell them apart.
+# docs/gpus.md explains the format and cites the sources that the notes name.
+line_bytes: {value: 128, source: documented}
+sector_bytes: {value: 32, source: documented}
+sm:
+  schedulers: {value: 4, source: documented}
+  registers: {value: 65536, source: documented}
+  shared_reserved: {value: 1KiB, source: documented}
+  shared_banks: {value: 32, source: documented}
+  shared_latency_cycles: {value: 24, source: assumed, note: published figures run from 23 to 30}
+  constant_latency_cycles: {value: 30, source: assumed}
+  special_register_cycles: {value: 22, source: assumed}
+  branch_cycles: {value: 10, source: assumed}
+  barrier_cycles: {value: 20, source: assumed}
+  shuffles_per_cycle: {value: 32, source: documented}
+  results_per_cycle:
+    integer: {value: 64, source: documented}
+    integer_multiply: {value: 64, source: documented}
+    special: {value: 16, source: documented}
+  latency_cycles:
+    integer: {value: 4, source: assumed}
+    integer_multiply: {value: 4, source: assumed}
+    fp16: {value: 6, source: assumed}
+    fp32: {value: 4, source: assumed}
+    special: {value: 20, source: assumed}
+  mio:
+    queue_depth: {value: 5, source: assumed, note: measured on GA102 only}
+    scheduler_cycles: {value: 4, source: assumed, note: measured on GA102 only}
+l1:
+  ways: {value: 16, source: assumed, note: stands in for a nearly fully associative cache}
+  tags_per_cycle: {value: 4, source: measured, note: gpu-benches L1 strides}
+  max_reads_in_flight: {value: 512, source: assumed}
+  max_writes_in_flight: {value: 128, source: assumed}
+crossbar:
+  sm_read_bytes_per_cycle: {value: 64, source: assumed}
+  sm_write_bytes_per_cycle: {value: 32, source: assumed}
+  bridge_latency_cycles: {value: 60, source: assumed, note: unused with one partition}
+  bridge_bytes_per_cycle: {value: 1024, source: assumed, note: unused with one partition}
+l2:
+  partition_mask: {value: 0xb3000, source: assumed, note: taken from the H100}
+  ways: {value: 16, source: assumed}
+  interleave_bytes: {value: 256, source: assumed}
+  latency_cycles: {value: 60, source: assumed, note: only its sum with the crossbar's latency shows in measurements}
+  write_bytes_per_cycle: {value: 32, source: assumed}
+dram:
+  banks: {value: 16, source: assumed, note: Accel-Sim's setting}
+  bank_groups: {value: 4, source: assumed, note: Accel-Sim's setting}
+  interleave_bytes: {value: 256, source: assumed, note: Accel-Sim's setting}
+  queue_depth: {value: 64, source: assumed}
+  write_batch: {value: 32, source: assumed}
+  activate_ns: {value: 14, source: assumed, note: Accel-Sim's HBM2 setting}
+  precharge_ns: {value: 14, source: assumed, note: Accel-Sim's HBM2 setting}
+  read_ns: {value: 14, source: assumed, note: Accel-Sim's HBM2 setting}
+  row_cycle_ns: {value: 47, source: assumed, note: Accel-Sim's HBM2 setting}
+  activate_gap_ns: {value: 2, source: assumed}
+  refresh_interval_ns: {value: 1900, source: assumed}
+launch:
+  gap_ns: {value: 100, source: assumed, note: only its sum with overhead_ns shows in measurements}

@@ -1,0 +1,12 @@
+base: gh200
+description: NVIDIA H100 SXM 80 GB (Hopper GH100, HBM3)
+crossbar:
+  gpcs: {value: 8, source: documented}
+l2:
+  size: {value: 50MiB, source: documented}
+  slices: {value: 80, source: documented}
+  partition_mask: {value: 0xb3000, source: measured, note: h100-microbench}
+dram:
+  size: {value: 80GiB, source: documented}
+  bus_bits: {value: 5120, source: documented}
+  data_rate_gbps: {value: 5.238, source: documented}

@@ -1,0 +1,8 @@
+base: a40
+description: GeForce RTX 3090 (Ampere GA102, GDDR6X)
+sm:
+  count: {value: 82, source: documented}
+  clock_mhz: {value: 1695, source: documented, note: boost clock}
+dram:
+  size: {value: 24GiB, source: documented}
+  data_rate_gbps: {value: 19.5, source: documented, note: one card ran at 19.0 under CUDA load}

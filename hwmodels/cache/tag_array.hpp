@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+
+#include "common/pool.hpp"
+#include "common/zeroed_array.hpp"
+#include "hwmodels/geometry.hpp"
+#include "hwmodels/interleave.hpp"
+
+namespace memwarp {
+
+/// How long a cache should try to keep a line.
+enum class Retention : uint8_t { kNormal, kEvictFirst, kEvictLast };
+
+struct CacheLine {
+  uint64_t line;
+  SectorMask present;    ///< Sectors that are here or on their way.
+  SectorMask dirty;      ///< Sectors with bytes that the next level does not have.
+  PoolId fills;          ///< The fetches under way, as a list in a FillTable.
+  PoolId partial_bytes;  ///< The bytes written to sectors that are dirty but not present.
+  uint32_t writer;       ///< Who dirtied the line last, for attribution.
+};
+
+/// The tags of a set-associative, sectored cache with least-recently-used replacement.
+class TagArray {
+ public:
+  /// Holds about `lines` lines: whole sets only, and at least one.
+  TagArray(uint64_t lines, int ways);
+
+  /// `index` chooses the set. It is the line's position among those that this array can be asked for.
+  CacheLine* find(uint64_t index, uint64_t line) {
+    const int64_t slot = find_slot(first_slot(index), line);
+    return slot < 0 ? nullptr : &lines_[slot];
+  }
+
+  /// Finds the line or makes room for it, and marks it used. `evicted` is set only when room was made.
+  CacheLine& use(uint64_t index, uint64_t line, Retention retention, CacheLine& evicted);
+
+  uint64_t capacity_lines() const { return uint64_t{sets_.bins()} * ways_; }
+  uint64_t allocations() const { return allocations_; }
+  std::span<const CacheLine> lines() const { return lines_.span(); }
+
+ private:
+  /// Never zero, which marks an empty way. Sixteen of them fit one line of the host's cache.
+  static uint32_t fingerprint(uint64_t line) { return static_cast<uint32_t>(line << 1) | 1; }
+
+  size_t first_slot(uint64_t index) const { return size_t{sets_.place(index).bin} * ways_; }
+  int64_t find_slot(size_t first, uint64_t line) const;
+  size_t choose_victim(size_t first);
+
+  uint32_t ways_;
+  Interleave sets_;
+  ZeroedArray<uint32_t> fingerprints_;
+  ZeroedArray<uint64_t> last_use_;
+  ZeroedArray<CacheLine> lines_;
+  uint64_t clock_;
+  uint64_t allocations_ = 0;
+};
+
+}  // namespace memwarp

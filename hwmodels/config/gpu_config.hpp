@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "hwmodels/dram/dram_config.hpp"
+#include "hwmodels/geometry.hpp"
+#include "hwmodels/interconnect/crossbar.hpp"
+#include "hwmodels/l1/l1_cache.hpp"
+#include "hwmodels/l2/l2_config.hpp"
+#include "hwmodels/sm/sm_config.hpp"
+
+namespace memwarp {
+
+struct LaunchConfig {
+  double overhead_ns = 0;
+  double gap_ns = 0;
+  double block_interval_ns = 0;
+  double block_latency_cycles = 0;
+  double warp_interval_cycles = 0;
+};
+
+/// Where a config value comes from.
+struct Provenance {
+  std::string source;  ///< "documented", "measured", "fitted" or "assumed".
+  std::string place;   ///< The file and line, or the flag, that set it.
+  std::string note;
+};
+
+/// Everything that the model knows of a GPU. A member's path is its key; see keys.cpp.
+struct GpuConfig {
+  std::string name;
+  std::string description;
+  double compute_capability = 0;
+  int line_bytes = 0;
+  int sector_bytes = 0;
+  SmConfig sm;
+  L1Config l1;
+  CrossbarConfig crossbar;
+  L2Config l2;
+  DramConfig dram;
+  LaunchConfig launch;
+  std::map<std::string, Provenance, std::less<>> provenance;
+
+  LineGeometry geometry() const { return {line_bytes, sector_bytes}; }
+  /// 89 for compute capability 8.9.
+  int architecture() const { return static_cast<int>(std::lround(compute_capability * 10)); }
+};
+
+}  // namespace memwarp

@@ -1,0 +1,166 @@
+#include "hwmodels/config/keys.hpp"
+
+#include <bit>
+#include <cmath>
+#include <vector>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "hwmodels/l1/banks.hpp"
+
+namespace memwarp {
+namespace {
+
+constexpr double kKiB = 0x1p10;
+constexpr double kMiB = 0x1p20;
+constexpr double kGiB = 0x1p30;
+constexpr bool kPowerOfTwo = true;
+
+// A key is named after its member, so the two cannot drift apart.
+#define MEMWARP_KEY(member) #member, [](GpuConfig& config) -> ConfigKey::Field { return &config.member; }
+
+// clang-format off
+constexpr std::array kKeys = std::to_array<ConfigKey>({
+    {MEMWARP_KEY(compute_capability), "", 7.5, 12.1, "The architecture that kernels are compiled for"},
+    {MEMWARP_KEY(line_bytes), "bytes", 32, kMaxLineBytes, "Cache line, in L1 and L2", kPowerOfTwo},
+    {MEMWARP_KEY(sector_bytes), "bytes", 16, kMaxLineBytes, "The unit in which a line is filled and moved", kPowerOfTwo},
+
+    {MEMWARP_KEY(sm.count), "", 1, 2048, "Streaming multiprocessors"},
+    {MEMWARP_KEY(sm.clock_mhz), "MHz", 100, 10000, "SM clock"},
+    {MEMWARP_KEY(sm.schedulers), "", 1, 16, "Warp schedulers per SM"},
+    {MEMWARP_KEY(sm.max_warps), "", 1, 256, "Resident warps per SM"},
+    {MEMWARP_KEY(sm.max_blocks), "", 1, 256, "Resident blocks per SM"},
+    {MEMWARP_KEY(sm.registers), "", 4096, 1 << 20, "32-bit registers per SM"},
+    {MEMWARP_KEY(sm.shared_size), "bytes", 8 * kKiB, 8 * kMiB, "The largest shared-memory carve-out"},
+    {MEMWARP_KEY(sm.shared_reserved), "bytes", 0, 8 * kKiB, "Shared memory that the system takes per block"},
+    {MEMWARP_KEY(sm.shared_banks), "", 1, kMaxBanks, "4-byte banks of shared memory and L1"},
+    {MEMWARP_KEY(sm.shared_latency_cycles), "SM cycles", 1, 1000, "Shared-memory load or shuffle, to first use"},
+    {MEMWARP_KEY(sm.constant_latency_cycles), "SM cycles", 1, 1000, "Indexed constant load, to first use"},
+    {MEMWARP_KEY(sm.special_register_cycles), "SM cycles", 1, 1000, "Reading a thread or block index"},
+    {MEMWARP_KEY(sm.branch_cycles), "SM cycles", 1, 1000, "From a branch to the warp's next instruction"},
+    {MEMWARP_KEY(sm.barrier_cycles), "SM cycles", 0, 1000, "From the last arrival at a barrier to the release"},
+    {MEMWARP_KEY(sm.shuffles_per_cycle), "lanes", 1, 32, "Shuffle rate per SM"},
+    {MEMWARP_KEY(sm.results_per_cycle.integer), "lanes", 0.25, 4096, "Integer add, logic, shift and compare, per SM"},
+    {MEMWARP_KEY(sm.results_per_cycle.integer_multiply), "lanes", 0.25, 4096, "Integer multiply-add, per SM"},
+    {MEMWARP_KEY(sm.results_per_cycle.fp16), "halves", 0.25, 8192, "fp16 and bf16 arithmetic, per SM; a pair counts 2"},
+    {MEMWARP_KEY(sm.results_per_cycle.fp32), "lanes", 0.25, 4096, "fp32 arithmetic, per SM"},
+    {MEMWARP_KEY(sm.results_per_cycle.fp64), "lanes", 0.25, 4096, "fp64 arithmetic, per SM"},
+    {MEMWARP_KEY(sm.results_per_cycle.special), "lanes", 0.25, 4096, "Conversions and special functions, per SM"},
+    {MEMWARP_KEY(sm.latency_cycles.integer), "SM cycles", 1, 1000, "Integer result, to first use"},
+    {MEMWARP_KEY(sm.latency_cycles.integer_multiply), "SM cycles", 1, 1000, "Integer multiply-add, to first use"},
+    {MEMWARP_KEY(sm.latency_cycles.fp16), "SM cycles", 1, 1000, "fp16 or bf16 result, to first use"},
+    {MEMWARP_KEY(sm.latency_cycles.fp32), "SM cycles", 1, 1000, "fp32 result, to first use"},
+    {MEMWARP_KEY(sm.latency_cycles.fp64), "SM cycles", 1, 1000, "fp64 result, to first use"},
+    {MEMWARP_KEY(sm.latency_cycles.special), "SM cycles", 1, 1000, "Conversion or special function, to first use"},
+    {MEMWARP_KEY(sm.mio.queue_depth), "", 1, 256, "Memory instructions that a scheduler buffers"},
+    {MEMWARP_KEY(sm.mio.scheduler_cycles), "SM cycles", 0.25, 64, "Between two memory instructions leaving one scheduler"},
+    {MEMWARP_KEY(sm.mio.shared_stage_cycles), "SM cycles", 0.25, 64, "Between two memory instructions entering L1"},
+
+    {MEMWARP_KEY(l1.size), "bytes", 8 * kKiB, 16 * kMiB, "L1 plus shared memory, per SM"},
+    {MEMWARP_KEY(l1.ways), "", 1, 1024, "Lines per set"},
+    {MEMWARP_KEY(l1.latency_cycles), "SM cycles", 1, 1000, "Load that hits, to first use"},
+    {MEMWARP_KEY(l1.tags_per_cycle), "lines", 1, 32, "Lines that the tag stage looks up at once"},
+    {MEMWARP_KEY(l1.max_reads_in_flight), "requests", 1, 65536, "Reads of L2 that an SM may have open"},
+    {MEMWARP_KEY(l1.max_writes_in_flight), "requests", 1, 65536, "Writes to L2 that an SM may have unacknowledged"},
+
+    {MEMWARP_KEY(crossbar.gpcs), "", 1, 256, "Clusters of SMs that share a link. Follows sm.count unless set"},
+    {MEMWARP_KEY(crossbar.latency_cycles), "L2 cycles", 0, 2000, "Between an SM and the near partition, one way"},
+    {MEMWARP_KEY(crossbar.sm_read_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Into one SM"},
+    {MEMWARP_KEY(crossbar.sm_write_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Out of one SM"},
+    {MEMWARP_KEY(crossbar.gpc_bytes_per_cycle), "bytes per L2 cycle", 1, 16384, "One GPC's link, each way"},
+    {MEMWARP_KEY(crossbar.bridge_latency_cycles), "L2 cycles", 0, 2000, "Between the two partitions, one way"},
+    {MEMWARP_KEY(crossbar.bridge_bytes_per_cycle), "bytes per L2 cycle", 1, 65536, "Between the two partitions, each way. Follows l2.slices unless set"},
+
+    {MEMWARP_KEY(l2.size), "bytes", 64 * kKiB, 4 * kGiB, "The total over all slices"},
+    {MEMWARP_KEY(l2.clock_mhz), "MHz", 50, 20000, "L2 and crossbar clock. Follows sm.clock_mhz unless set"},
+    {MEMWARP_KEY(l2.slices), "", 1, 4096, "The total over all partitions. Follows dram.bus_bits unless set"},
+    {MEMWARP_KEY(l2.partitions), "", 1, 2, "With two, a line read from the far side is copied to the near one"},
+    {MEMWARP_KEY(l2.partition_mask), "address bits", 1 << 9, 0x1p48, "The parity of these bits is a line's home partition"},
+    {MEMWARP_KEY(l2.ways), "", 1, 1024, "Lines per set"},
+    {MEMWARP_KEY(l2.interleave_bytes), "bytes", 32, kMiB, "Consecutive bytes that stay in one slice", kPowerOfTwo},
+    {MEMWARP_KEY(l2.fetch_bytes), "bytes", 16, kMaxLineBytes, "What a miss reads from DRAM: at least a sector, at most a line", kPowerOfTwo},
+    {MEMWARP_KEY(l2.latency_cycles), "L2 cycles", 0, 2000, "Through one slice"},
+    {MEMWARP_KEY(l2.read_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Out of one slice"},
+    {MEMWARP_KEY(l2.write_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Into one slice"},
+
+    {MEMWARP_KEY(dram.size), "bytes", kMiB, 4096 * kGiB, "Capacity"},
+    {MEMWARP_KEY(dram.bus_bits), "bits", 8, 65536, "Data pins over all channels"},
+    {MEMWARP_KEY(dram.data_rate_gbps), "Gb/s", 0.1, 200, "Per pin"},
+    {MEMWARP_KEY(dram.channel_bits), "bits", 8, 1024, "Data pins per channel"},
+    {MEMWARP_KEY(dram.banks), "", 1, 1024, "Per channel"},
+    {MEMWARP_KEY(dram.bank_groups), "", 1, 64, "Per channel"},
+    {MEMWARP_KEY(dram.row_bytes), "bytes", 256, 64 * kKiB, "One open row", kPowerOfTwo},
+    {MEMWARP_KEY(dram.interleave_bytes), "bytes", 32, kMiB, "Consecutive bytes that stay in one channel", kPowerOfTwo},
+    {MEMWARP_KEY(dram.queue_depth), "requests", 1, 1024, "Reads, and writes, that a controller chooses among"},
+    {MEMWARP_KEY(dram.write_batch), "requests", 1, 1024, "Writes collected before the bus turns round"},
+    {MEMWARP_KEY(dram.controller_ns), "ns", 0, 5000, "From L2 to the DRAM pins and back"},
+    {MEMWARP_KEY(dram.activate_ns), "ns", 0, 1000, "Opening a row (tRCD)"},
+    {MEMWARP_KEY(dram.precharge_ns), "ns", 0, 1000, "Closing a row (tRP)"},
+    {MEMWARP_KEY(dram.read_ns), "ns", 0, 1000, "From a read command to its data (tCL)"},
+    {MEMWARP_KEY(dram.row_cycle_ns), "ns", 0, 1000, "Between two activations of one bank (tRC)"},
+    {MEMWARP_KEY(dram.activate_gap_ns), "ns", 0, 1000, "Between two activations in one channel (tRRD)"},
+    {MEMWARP_KEY(dram.turnaround_ns), "ns", 0, 1000, "Idle bus at each change between reading and writing"},
+    {MEMWARP_KEY(dram.refresh_interval_ns), "ns", 100, 1e6, "Between two refresh pauses of a channel"},
+    {MEMWARP_KEY(dram.refresh_ns), "ns", 0, 1e4, "One refresh pause"},
+
+    {MEMWARP_KEY(launch.overhead_ns), "ns", 0, 1e6, "The part of a launch's duration in which no block runs"},
+    {MEMWARP_KEY(launch.gap_ns), "ns", 0, 1e6, "Between two launches of one stream"},
+    {MEMWARP_KEY(launch.block_interval_ns), "ns", 0, 1000, "Between two blocks handed out, over the whole GPU"},
+    {MEMWARP_KEY(launch.block_latency_cycles), "SM cycles", 0, 1e5, "From a block's end to the start of its successor"},
+    {MEMWARP_KEY(launch.warp_interval_cycles), "SM cycles", 0, 1000, "Between two warps started on one SM"},
+});
+// clang-format on
+
+std::string format_value(const ConfigKey& key, double value) {
+  if (key.unit == "bytes") return format_exact_bytes(static_cast<uint64_t>(value));
+  if (key.unit == "address bits") return fmt::format("{:#x}", static_cast<uint64_t>(value));
+  return fmt::format("{:.10g}", value);
+}
+
+std::optional<double> parse_value(const ConfigKey& key, std::string_view text) {
+  if (key.unit != "bytes") return parse_number(text);
+  const auto bytes = parse_bytes(text);
+  return bytes ? std::optional(static_cast<double>(*bytes)) : std::nullopt;
+}
+
+}  // namespace
+
+void ConfigKey::set(GpuConfig& config, std::string_view text, std::string_view place) const {
+  const Field target = field(config);
+  const bool whole = !std::holds_alternative<double*>(target);
+  const std::optional<double> value = parse_value(*this, text);
+  if (!value || (whole && *value != std::floor(*value))) {
+    const char* number = whole ? "a whole number" : "a number";
+    throw InputError("{}: {} is '{}', but must be {}", place, name, text,
+                     unit == "bytes" ? "a size such as 64 or 72MiB" : number);
+  }
+  if (*value < minimum || *value > maximum ||
+      (power_of_two && !std::has_single_bit(static_cast<uint64_t>(*value)))) {
+    throw InputError("{}: {} is {}, but must be {}", place, name, text, range_text());
+  }
+  std::visit([&]<class T>(T* member) { *member = static_cast<T>(*value); }, target);
+}
+
+std::string ConfigKey::text(const GpuConfig& config) const {
+  GpuConfig copy = config;
+  return format_value(*this,
+                      std::visit([](auto* member) { return static_cast<double>(*member); }, field(copy)));
+}
+
+std::string ConfigKey::range_text() const {
+  return fmt::format("{}{} to {}", power_of_two ? "a power of two, " : "", format_value(*this, minimum),
+                     format_value(*this, maximum));
+}
+
+std::span<const ConfigKey> config_keys() { return kKeys; }
+
+const ConfigKey& find_config_key(std::string_view name, std::string_view place) {
+  for (const ConfigKey& key : kKeys) {
+    if (key.name == name) return key;
+  }
+  std::vector<std::string> names{"base", "name", "description"};
+  for (const ConfigKey& key : kKeys) names.emplace_back(key.name);
+  throw InputError("{}: unknown config key '{}'{}", place, name, suggest(name, names));
+}
+
+}  // namespace memwarp

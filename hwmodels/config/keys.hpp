@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "hwmodels/config/gpu_config.hpp"
+
+namespace memwarp {
+
+/// One key of a GPU config. Loading, `--set`, validation, `list` and the manual all come from these.
+struct ConfigKey {
+  using Field = std::variant<int*, uint64_t*, double*>;
+
+  std::string_view name;
+  Field (*field)(GpuConfig&);
+  std::string_view unit;
+  double minimum;
+  double maximum;
+  std::string_view meaning;
+  bool power_of_two = false;
+
+  /// Parses, checks and stores a value. `place` starts the error message.
+  void set(GpuConfig& config, std::string_view text, std::string_view place) const;
+  /// The value as set() reads it.
+  std::string text(const GpuConfig& config) const;
+  std::string range_text() const;
+};
+
+std::span<const ConfigKey> config_keys();
+/// An unknown name is an error that suggests the nearest key.
+const ConfigKey& find_config_key(std::string_view name, std::string_view place);
+
+}  // namespace memwarp

@@ -1,0 +1,182 @@
+#include "hwmodels/config/loader.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/error.hpp"
+#include "common/files.hpp"
+#include "common/yaml.hpp"
+#include "hwmodels/config/keys.hpp"
+#include "hwmodels/config/validation.hpp"
+
+namespace memwarp {
+namespace {
+
+constexpr int kMaxBaseDepth = 16;
+
+struct Setting {
+  std::string key;
+  std::string value;
+  Provenance provenance;
+};
+
+/// What one file, or the command line, changes.
+struct Layer {
+  std::string base;
+  std::string base_place;
+  std::string name;
+  std::string description;
+  std::vector<Setting> settings;
+};
+
+/// A value is plain, and then assumed, or `{value: V, source: S, note: N}`.
+Setting read_setting(const std::string& key, const YamlEntry& entry, const std::string& file) {
+  Setting setting{key, "", {"assumed", entry.place, ""}};
+  if (!entry.value.IsMap()) {
+    setting.value = entry.scalar();
+    return setting;
+  }
+  for (const YamlEntry& part : yaml_entries(entry.value, file)) {
+    if (part.key == "value") {
+      setting.value = part.scalar();
+    } else if (part.key == "note") {
+      setting.provenance.note = part.scalar();
+    } else if (part.key == "source") {
+      const std::vector<std::string> sources{"documented", "measured", "fitted", "assumed"};
+      setting.provenance.source = lower_case(part.scalar());
+      if (std::ranges::find(sources, setting.provenance.source) == sources.end()) {
+        throw InputError("{}: the source of {} must be one of {}", part.place, key, join(sources));
+      }
+    } else {
+      throw InputError("{}: unknown key '{}' in {}{}", part.place, part.key, key,
+                       suggest(part.key, {"value", "source", "note"}));
+    }
+  }
+  return setting;
+}
+
+bool is_section(const std::string& key) {
+  return std::ranges::any_of(config_keys(),
+                             [&](const ConfigKey& known) { return known.name.starts_with(key + "."); });
+}
+
+void read_entry(const YamlEntry& entry, const std::string& prefix, const std::string& file, Layer& layer) {
+  const std::string key = prefix + entry.key;
+  if (key == "base") {
+    layer.base = entry.scalar();
+    layer.base_place = entry.place + ": ";
+  } else if (key == "name") {
+    layer.name = entry.scalar();
+  } else if (key == "description") {
+    layer.description = entry.scalar();
+  } else if (is_section(key)) {
+    if (entry.value.IsNull()) return;
+    for (const YamlEntry& child : yaml_entries(entry.value, file)) read_entry(child, key + ".", file, layer);
+  } else {
+    // A misspelt section is best matched by the full name of its first key.
+    const bool has_keys = entry.value.IsMap() && entry.value.size() > 0 && !entry.value["value"];
+    if (has_keys && prefix.empty() && key.find('.') == std::string::npos && !key.ends_with("_bytes")) {
+      find_config_key(key + "." + entry.value.begin()->first.Scalar(), entry.place);
+    }
+    find_config_key(key, entry.place);
+    layer.settings.push_back(read_setting(key, entry, file));
+  }
+}
+
+/// Keeps the base's proportions for the values that a layer does not set itself.
+void follow_proportions(GpuConfig& config, const GpuConfig& base, const std::set<std::string>& given) {
+  const auto follows = [&](const char* key, const char* leader, double ratio) {
+    if (given.contains(key) || ratio == 1 || !std::isfinite(ratio) || !base.provenance.contains(key))
+      return false;
+    config.provenance[key] = {"assumed", config.provenance[leader].place, fmt::format("follows {}", leader)};
+    return true;
+  };
+  const auto scaled = [](int value, double ratio) {
+    return std::max(static_cast<int>(std::lround(value * ratio)), 1);
+  };
+
+  const double clock_ratio = config.sm.clock_mhz / base.sm.clock_mhz;
+  if (follows("l2.clock_mhz", "sm.clock_mhz", clock_ratio)) config.l2.clock_mhz *= clock_ratio;
+  const double sm_ratio = 1.0 * config.sm.count / base.sm.count;
+  if (follows("crossbar.gpcs", "sm.count", sm_ratio))
+    config.crossbar.gpcs = scaled(base.crossbar.gpcs, sm_ratio);
+  const double bus_ratio = 1.0 * config.dram.bus_bits / base.dram.bus_bits;
+  if (follows("l2.slices", "dram.bus_bits", bus_ratio)) {
+    const int partitions = std::max(config.l2.partitions, 1);
+    config.l2.slices = scaled(base.l2.slices, bus_ratio / partitions) * partitions;
+  }
+  const double slice_ratio = 1.0 * config.l2.slices / base.l2.slices;
+  if (follows("crossbar.bridge_bytes_per_cycle", "l2.slices", slice_ratio)) {
+    config.crossbar.bridge_bytes_per_cycle *= slice_ratio;
+  }
+}
+
+void apply_settings(const std::vector<Setting>& settings, GpuConfig& config) {
+  const GpuConfig base = config;
+  std::set<std::string> given;
+  for (const Setting& setting : settings) {
+    find_config_key(setting.key, setting.provenance.place)
+        .set(config, setting.value, setting.provenance.place);
+    config.provenance[setting.key] = setting.provenance;
+    given.insert(setting.key);
+  }
+  follow_proportions(config, base, given);
+}
+
+/// `folder` is where a relative path starts; `place` is the line that named this config, if any.
+GpuConfig load_chain(const std::string& name, const fs::path& folder, const std::string& place, int depth) {
+  if (depth > kMaxBaseDepth) {
+    throw InputError("{}the chain of bases is longer than {}: does it loop?", place, kMaxBaseDepth);
+  }
+  std::string file = fmt::format("gpus/{}.yaml", lower_case(name));
+  std::string text;
+  if (const auto builtin = find_embedded(embedded_configs(), file)) {
+    text = *builtin;
+  } else {
+    file = (folder / name).string();
+    std::error_code ignored;
+    if (name.find_first_of("./") == std::string::npos && !fs::exists(file, ignored)) {
+      throw InputError("{}unknown GPU '{}'{}. Built in: {}", place, name, suggest(name, builtin_gpu_names()),
+                       join(builtin_gpu_names()));
+    }
+    text = read_text_file(file, kMaxYamlBytes);
+  }
+
+  Layer layer;
+  for (const YamlEntry& entry : yaml_entries(parse_yaml(text, file), file))
+    read_entry(entry, "", file, layer);
+  GpuConfig config;
+  if (!layer.base.empty())
+    config = load_chain(layer.base, fs::path(file).parent_path(), layer.base_place, depth + 1);
+  config.name = layer.name.empty() ? fs::path(file).stem().string() : layer.name;
+  config.description = layer.description;
+  apply_settings(layer.settings, config);
+  return config;
+}
+
+}  // namespace
+
+const std::vector<std::string>& builtin_gpu_names() {
+  static const std::vector<std::string> names{"rtx4090", "l40",  "rtx3090", "a40",
+                                              "a100",    "h100", "h200",    "gh200"};
+  return names;
+}
+
+GpuConfig load_gpu(const std::string& name_or_path, const std::vector<Assignment>& overrides) {
+  if (name_or_path.empty())
+    throw InputError("--gpu: a name is empty. Built in: {}", join(builtin_gpu_names()));
+  GpuConfig config = load_chain(name_or_path, "", "", 0);
+  std::vector<Setting> settings;
+  for (const auto& [key, value] : overrides) {
+    if (lower_case(key) == "name") {
+      config.name = value;
+    } else {
+      settings.push_back({lower_case(key), value, {"assumed", "--set gpu." + key, ""}});
+    }
+  }
+  apply_settings(settings, config);
+  validate(config, name_or_path);
+  return config;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/embedded.hpp"
+#include "common/text.hpp"
+#include "hwmodels/config/gpu_config.hpp"
+
+namespace memwarp {
+
+/// The files of configs/, named relative to it.
+std::span<const EmbeddedFile> embedded_configs();
+
+const std::vector<std::string>& builtin_gpu_names();
+
+/// Loads a built-in GPU or a YAML file, with its chain of bases, then applies `overrides` (keys without
+/// the "gpu." prefix) and validates the result.
+GpuConfig load_gpu(const std::string& name_or_path, const std::vector<Assignment>& overrides = {});
+
+}  // namespace memwarp

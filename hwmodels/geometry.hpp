@@ -1,0 +1,46 @@
+#pragma once
+
+#include <bit>
+#include <bitset>
+#include <cstdint>
+
+#include "common/bits.hpp"
+
+namespace memwarp {
+
+constexpr int kMaxLineBytes = 512;
+constexpr int kMaxSectorsPerLine = 32;
+
+/// Bit i stands for sector i of a line.
+using SectorMask = uint32_t;
+/// Bit i stands for byte i of a line.
+using ByteMask = std::bitset<kMaxLineBytes>;
+
+/// The sizes that L1 and L2 share. Both are powers of two.
+struct LineGeometry {
+  int line_bytes = 0;
+  int sector_bytes = 0;
+
+  int line_shift() const { return std::countr_zero(static_cast<unsigned>(line_bytes)); }
+  int sector_shift() const { return std::countr_zero(static_cast<unsigned>(sector_bytes)); }
+  int sectors_per_line() const { return line_bytes >> sector_shift(); }
+
+  /// The sectors among `candidates` of which every byte is in `bytes`.
+  SectorMask complete_sectors(const ByteMask& bytes, SectorMask candidates) const {
+    const ByteMask one_sector = ~ByteMask{} >> (kMaxLineBytes - sector_bytes);
+    SectorMask complete = 0;
+    for_each_bit(candidates, [&](int sector) {
+      if (((bytes >> (sector << sector_shift())) & one_sector) == one_sector) complete |= 1U << sector;
+    });
+    return complete;
+  }
+};
+
+/// Branch-free, because the baseline x86-64 target would call a library function for std::popcount.
+constexpr int count_sectors(SectorMask sectors) {
+  sectors -= (sectors >> 1) & 0x55555555;
+  sectors = (sectors & 0x33333333) + ((sectors >> 2) & 0x33333333);
+  return static_cast<int>((((sectors + (sectors >> 4)) & 0x0f0f0f0f) * 0x01010101) >> 24);
+}
+
+}  // namespace memwarp

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hwmodels/time.hpp"
+
+namespace memwarp {
+
+/// The keys are described in hwmodels/config/keys.cpp.
+struct CrossbarConfig {
+  int gpcs = 0;
+  double latency_cycles = 0;
+  double sm_read_bytes_per_cycle = 0;
+  double sm_write_bytes_per_cycle = 0;
+  double gpc_bytes_per_cycle = 0;
+  double bridge_latency_cycles = 0;
+  double bridge_bytes_per_cycle = 0;
+};
+
+/// The network between SMs and L2. SMs hang off GPCs, GPCs off a partition's switch, and a bridge joins two
+/// partitions. Every link is one-way, with a latency and a bandwidth.
+class Crossbar {
+ public:
+  using LinkId = uint32_t;
+  using Route = std::span<const LinkId>;
+
+  Crossbar(const CrossbarConfig& config, int sms, int partitions, Clock clock);
+
+  int partition_of(int sm) const { return sm_partition_[sm]; }
+  Route to_l2(int sm) const { return to_l2_[sm]; }
+  Route to_sm(int sm) const { return to_sm_[sm]; }
+  /// From a partition to the other one.
+  Route across(int from_partition) const { return across_[from_partition]; }
+
+  /// Sends a packet over a link and returns when it arrives. Calls must come in order of time.
+  Time cross(LinkId id, Time now, int payload_bytes) {
+    Link& link = links_[id];
+    const Time duration = std::max(payload_bytes, kHeaderBytes) * link.time_per_byte;
+    return link.server.acquire(now, duration) + link.latency;
+  }
+
+  /// Whether packets from several links meet at this one. If not, they reach it already in order of time.
+  bool merges(LinkId id) const { return links_[id].merges; }
+
+  /// The mean busy time of each kind of link: SM ports, GPC links and the bridge, in each direction.
+  static constexpr int kLinkKinds = 5;
+  std::array<double, kLinkKinds> mean_busy() const;
+
+ private:
+  /// What a request or an acknowledgement without data occupies.
+  static constexpr int kHeaderBytes = 8;
+
+  struct Link {
+    Server server;
+    Time latency;
+    Time time_per_byte;
+    int kind;
+    bool merges;
+  };
+
+  std::vector<Link> links_;
+  std::vector<int> sm_partition_;
+  std::vector<std::vector<LinkId>> to_l2_;
+  std::vector<std::vector<LinkId>> to_sm_;
+  std::vector<std::vector<LinkId>> across_;
+};
+
+}  // namespace memwarp

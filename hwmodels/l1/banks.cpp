@@ -1,0 +1,61 @@
+#include "hwmodels/l1/banks.hpp"
+
+#include <algorithm>
+
+namespace memwarp {
+namespace {
+
+/// Whether every active lane names the same address as the lane `distance` (1 or 2) beside it.
+bool lanes_pair_up(const WarpAccess& access, int distance) {
+  bool paired = true;
+  for_each_bit(access.lanes, [&](int lane) {
+    const int partner = lane ^ distance;
+    if (((access.lanes >> partner) & 1) != 0 && access.address[partner] != access.address[lane])
+      paired = false;
+  });
+  return paired;
+}
+
+/// A wavefront moves 128 bytes of registers, so 8-byte accesses go a half warp at a time and 16-byte accesses
+/// a quarter. Twice as many lanes fit when neighbours share their data.
+int lanes_per_phase(const WarpAccess& access) {
+  if (access.bytes <= kBankBytes) return kWarpSize;
+  const int lanes = kWarpSize * kBankBytes / access.bytes;
+  return lanes_pair_up(access, 1) || lanes_pair_up(access, 2) ? 2 * lanes : lanes;
+}
+
+/// The most words that `lanes` need from any one bank.
+int deepest_bank(const WarpAccess& access, LaneMask lanes, int banks, SameWord same_word) {
+  std::array<uint8_t, kMaxBanks> depth{};
+  std::array<uint64_t, kWarpSize> seen{};
+  auto* seen_end = seen.begin();
+  int deepest = 0;
+  for_each_bit(lanes, [&](int lane) {
+    const uint64_t first_word = access.address[lane] / kBankBytes;
+    if (same_word == SameWord::kShared && std::find(seen.begin(), seen_end, first_word) != seen_end) return;
+    *seen_end++ = first_word;
+    auto bank = static_cast<int>(first_word % banks);
+    for (int byte = 0; byte < access.bytes; byte += kBankBytes) {
+      deepest = std::max<int>(deepest, ++depth[bank]);
+      bank = bank + 1 == banks ? 0 : bank + 1;
+    }
+  });
+  return deepest;
+}
+
+}  // namespace
+
+BankCost bank_cost(const WarpAccess& access, int banks, SameWord same_word) {
+  const int phase_lanes = lanes_per_phase(access);
+  BankCost cost;
+  for (int first = 0; first < kWarpSize; first += phase_lanes) {
+    const auto lanes = static_cast<LaneMask>(access.lanes & (low_bits(phase_lanes) << first));
+    if (lanes == 0) continue;
+    const int wavefronts = deepest_bank(access, lanes, banks, same_word);
+    cost.wavefronts += wavefronts;
+    cost.conflicts += wavefronts - 1;
+  }
+  return cost;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "hwmodels/l1/warp_access.hpp"
+
+namespace memwarp {
+
+constexpr int kBankBytes = 4;
+constexpr int kMaxBanks = 256;
+
+struct BankCost {
+  int wavefronts = 0;
+  int conflicts = 0;  ///< Wavefronts beyond those that the access's width alone needs.
+};
+
+/// Whether lanes that name the same word are served together. They are for loads and stores, not atomics.
+enum class SameWord : uint8_t { kShared, kSerialised };
+
+/// The cost of an access to the banked data array that shared memory and L1 have in common.
+BankCost bank_cost(const WarpAccess& access, int banks, SameWord same_word = SameWord::kShared);
+
+}  // namespace memwarp

@@ -1,0 +1,87 @@
+#include "hwmodels/l2/l2_cache.hpp"
+
+#include <algorithm>
+
+namespace memwarp {
+
+L2Cache::L2Cache(const L2Config& config, const LineGeometry& geometry)
+    : geometry_(geometry), fetch_bytes_(config.fetch_bytes), map_(config, geometry) {
+  slices_.reserve(config.slices);
+  for (int slice = 0; slice < config.slices; ++slice) {
+    slices_.emplace_back(config.size / config.slices / geometry.line_bytes, config.ways);
+  }
+}
+
+CacheLine& L2Cache::use(const L2Access& access, Writeback& writeback) {
+  CacheLine evicted{};
+  CacheLine& entry =
+      slices_[access.place.slice].use(access.place.index, access.line, access.retention, evicted);
+  if (evicted.dirty != 0) {
+    writeback = {evicted.line, evicted.dirty, evicted.dirty & ~evicted.present, evicted.writer};
+    dirty_sectors_ -= count_sectors(evicted.dirty);
+    if (evicted.partial_bytes != kNoItem) partial_bytes_.remove(evicted.partial_bytes);
+  }
+  return entry;
+}
+
+SectorMask L2Cache::widen(SectorMask sectors, int unit_bytes) const {
+  const int unit_sectors = std::min(unit_bytes, geometry_.line_bytes) >> geometry_.sector_shift();
+  if (unit_sectors <= 1) return sectors;
+  SectorMask widened = 0;
+  for (int first = 0; first < geometry_.sectors_per_line(); first += unit_sectors) {
+    const auto unit = static_cast<SectorMask>(low_bits(unit_sectors) << first);
+    if ((sectors & unit) != 0) widened |= unit;
+  }
+  return widened;
+}
+
+L2Cache::Read L2Cache::read(const L2Access& access, int prefetch_bytes, uint32_t reader) {
+  Read result;
+  CacheLine& entry = use(access, result.writeback);
+  const SectorMask fetch = widen(access.sectors & ~entry.present, std::max(fetch_bytes_, prefetch_bytes));
+  result.outcome = fills_.read(entry, access.sectors, fetch, reader);
+  return result;
+}
+
+L2Cache::Write L2Cache::write(const L2Access& access, SectorMask complete, const ByteMask* bytes,
+                              uint32_t writer) {
+  Write result;
+  CacheLine& entry = use(access, result.writeback);
+  result.newly_dirty = access.sectors & ~entry.dirty;
+  dirty_sectors_ += count_sectors(result.newly_dirty);
+  entry.dirty |= access.sectors;
+  entry.present |= complete;
+  entry.writer = writer;
+
+  if (const SectorMask incomplete = access.sectors & ~entry.present; incomplete != 0) {
+    if (entry.partial_bytes == kNoItem) entry.partial_bytes = partial_bytes_.add({});
+    ByteMask& written = partial_bytes_[entry.partial_bytes];
+    written |= *bytes;
+    entry.present |= geometry_.complete_sectors(written, incomplete);
+  }
+  if (entry.partial_bytes != kNoItem && (entry.dirty & ~entry.present) == 0) {
+    partial_bytes_.remove(entry.partial_bytes);
+    entry.partial_bytes = kNoItem;
+  }
+  return result;
+}
+
+Writeback L2Cache::write_copy(const L2Access& access, SectorMask complete) {
+  Writeback writeback;
+  if (complete != 0) use(access, writeback).present |= complete;
+  return writeback;
+}
+
+void L2Cache::invalidate_copy(const L2Access& access) {
+  if (CacheLine* copy = slices_[access.place.slice].find(access.place.index, access.line)) {
+    copy->present &= ~access.sectors;
+  }
+}
+
+uint64_t L2Cache::allocations() const {
+  uint64_t total = 0;
+  for (const TagArray& slice : slices_) total += slice.allocations();
+  return total;
+}
+
+}  // namespace memwarp

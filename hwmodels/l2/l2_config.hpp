@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+namespace memwarp {
+
+/// The keys are described in hwmodels/config/keys.cpp.
+struct L2Config {
+  uint64_t size = 0;
+  double clock_mhz = 0;
+  int slices = 0;
+  int partitions = 0;
+  uint64_t partition_mask = 0;
+  int ways = 0;
+  int interleave_bytes = 0;
+  int fetch_bytes = 0;
+  double latency_cycles = 0;
+  double read_bytes_per_cycle = 0;
+  double write_bytes_per_cycle = 0;
+};
+
+}  // namespace memwarp

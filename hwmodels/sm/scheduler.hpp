@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "hwmodels/time.hpp"
+
+namespace memwarp {
+
+/// The arithmetic pipes behind one scheduler. kMultiplier is the part of kFma that can multiply integers.
+/// kXu does conversions and special functions.
+enum class Pipe : uint8_t { kAlu, kFma, kMultiplier, kFp16, kFp64, kXu };
+constexpr int kPipeCount = 6;
+
+/// What a run of instructions asks of its scheduler.
+struct SegmentCost {
+  Time issue = 0;                       ///< One cycle per instruction.
+  Time alone = 0;                       ///< The duration with no other warp present, dependencies included.
+  std::array<Time, kPipeCount> pipe{};  ///< How long each pipe is held.
+};
+
+/// One warp scheduler: an issue port and its pipes, shared by the warps assigned to it.
+class Scheduler {
+ public:
+  struct Outcome {
+    Time end;
+    Time not_selected;   ///< Delay from other warps taking the issue port.
+    Time pipe_throttle;  ///< Delay from other warps filling a pipe.
+  };
+
+  Outcome issue(Time start, const SegmentCost& cost) {
+    const Time alone_end = start + cost.alone;
+    const Time port_end = std::max(alone_end, port_.acquire(start, cost.issue) + cost.issue);
+    Time end = port_end;
+    for (int pipe = 0; pipe < kPipeCount; ++pipe) {
+      if (cost.pipe[pipe] == 0) continue;
+      // A pipe's own occupancy is part of `alone`; only the wait for it is new.
+      const Time granted = pipes_[pipe].acquire(start, cost.pipe[pipe]);
+      end = std::max(end, granted + std::min(cost.pipe[pipe], cost.alone));
+    }
+    return {end, port_end - alone_end, end - port_end};
+  }
+
+  Time issue_busy() const { return port_.busy(); }
+  Time pipe_busy(int pipe) const { return pipes_[pipe].busy(); }
+
+ private:
+  Server port_;
+  std::array<Server, kPipeCount> pipes_;
+};
+
+}  // namespace memwarp

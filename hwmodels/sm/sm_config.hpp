@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+namespace memwarp {
+
+/// One figure for each kind of arithmetic.
+struct ArithmeticTable {
+  double integer = 0;
+  double integer_multiply = 0;
+  double fp16 = 0;
+  double fp32 = 0;
+  double fp64 = 0;
+  double special = 0;
+};
+
+struct MioConfig {
+  int queue_depth = 0;
+  double scheduler_cycles = 0;
+  double shared_stage_cycles = 0;
+};
+
+/// The keys are described in hwmodels/config/keys.cpp.
+struct SmConfig {
+  int count = 0;
+  double clock_mhz = 0;
+  int schedulers = 0;
+  int max_warps = 0;
+  int max_blocks = 0;
+  int registers = 0;
+  uint64_t shared_size = 0;
+  uint64_t shared_reserved = 0;
+  int shared_banks = 0;
+  double shared_latency_cycles = 0;
+  double constant_latency_cycles = 0;
+  double special_register_cycles = 0;
+  double branch_cycles = 0;
+  double barrier_cycles = 0;
+  double shuffles_per_cycle = 0;
+  ArithmeticTable results_per_cycle;
+  ArithmeticTable latency_cycles;
+  MioConfig mio;
+};
+
+}  // namespace memwarp

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+namespace memwarp {
+
+/// Femtoseconds: fine enough that the SM, L2 and DRAM clocks share one integer time line.
+using Time = int64_t;
+constexpr Time kNever = std::numeric_limits<Time>::max();
+constexpr double kTimePerNs = 1e6;
+
+inline Time from_ns(double ns) { return std::llround(ns * kTimePerNs); }
+constexpr double to_ns(Time time) { return static_cast<double>(time) / kTimePerNs; }
+
+class Clock {
+ public:
+  explicit Clock(double mhz) : period_(from_ns(1000 / mhz)) {}
+  Time period() const { return period_; }
+  Time cycles(double count) const { return std::llround(count * static_cast<double>(period_)); }
+
+ private:
+  Time period_;
+};
+
+/// A resource that serves one user at a time, first come first served.
+class Server {
+ public:
+  /// Queues for the resource at `arrival` and holds it for `duration`. Returns when service starts.
+  Time acquire(Time arrival, Time duration) {
+    const Time start = std::max(arrival, free_at_);
+    free_at_ = start + duration;
+    busy_ += duration;
+    return start;
+  }
+  Time busy() const { return busy_; }
+
+ private:
+  Time free_at_ = 0;
+  Time busy_ = 0;
+};
+
+}  // namespace memwarp
