@@ -1,0 +1,50 @@
+#include "traces/device_memory.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "common/zeroed_array.hpp"
+
+namespace memwarp {
+
+const Buffer& DeviceMemory::allocate(const std::string& name, uint64_t bytes, uint64_t offset_bytes) {
+  const uint64_t host_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  for (const auto& [limit, owner] :
+       {std::pair{capacity_bytes_, "the GPU"}, std::pair{host_bytes, "this computer"}}) {
+    if (bytes > limit - allocated_bytes_) {
+      throw InputError("buffer '{}' of {} does not fit: {} has {} of memory, and other buffers take {}", name,
+                       format_bytes(static_cast<double>(bytes)), owner,
+                       format_bytes(static_cast<double>(limit)),
+                       format_bytes(static_cast<double>(allocated_bytes_)));
+    }
+  }
+  if (offset_bytes > capacity_bytes_)
+    throw InputError("the offset of buffer '{}' is larger than the GPU's memory", name);
+  allocated_bytes_ += bytes;
+  Buffer buffer{
+      {name, next_address_ + offset_bytes, bytes}, nullptr, allocate_zeroed(std::max<uint64_t>(bytes, 1))};
+  buffer.data = static_cast<std::byte*>(buffer.storage.get());
+  // The unused page keeps an overrun from landing unnoticed in the next buffer.
+  next_address_ = round_up(buffer.address + bytes, kPageBytes) + kPageBytes;
+  return buffers_.emplace_back(std::move(buffer));
+}
+
+const Buffer* DeviceMemory::nearest(uint64_t address) const {
+  if (buffers_.empty()) return nullptr;
+  const auto after = std::ranges::upper_bound(buffers_, address, {}, &Buffer::address);
+  if (after == buffers_.begin()) return &*after;
+  const Buffer& before = *std::prev(after);
+  const uint64_t end = before.address + before.bytes;
+  return after == buffers_.end() || address < end || address - end <= after->address - address ? &before
+                                                                                               : &*after;
+}
+
+const Buffer* DeviceMemory::find(std::string_view name) const {
+  const auto found = std::ranges::find(buffers_, name, &Buffer::name);
+  return found == buffers_.end() ? nullptr : &*found;
+}
+
+}  // namespace memwarp

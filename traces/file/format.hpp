@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+/// The native trace file. docs/traces.md describes it.
+namespace memwarp::trace_file {
+
+constexpr std::string_view kMagic = "MEMWARP\x1a";
+constexpr std::string_view kEndMagic = "\x1aMWTREND";
+constexpr uint32_t kVersion = 1;
+constexpr uint32_t kMaxRecordBytes = 1 << 26;
+constexpr uint32_t kMaxPartWords = 1 << 22;
+constexpr int kMaxJsonDepth = 16;
+/// Set in the length word of a part that another part of the same stream follows.
+constexpr uint32_t kMorePartsFlag = 1U << 31;
+
+}  // namespace memwarp::trace_file

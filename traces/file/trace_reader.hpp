@@ -1,0 +1,36 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "traces/file/compressed_stream.hpp"
+#include "traces/file/stream_validator.hpp"
+#include "traces/stream/block_trace.hpp"
+
+namespace memwarp {
+
+/// Reads a native trace from start to end: a launch, each of its blocks, the next launch.
+class TraceReader : public BlockSource {
+ public:
+  explicit TraceReader(const fs::path& path);
+
+  /// Empty after the last launch.
+  std::optional<LaunchInfo> next_launch();
+  BlockTrace next() override;
+  /// What was given to TraceWriter::finish(). Known once next_launch() has come back empty.
+  const nlohmann::ordered_json& summary() const { return summary_; }
+
+ private:
+  uint32_t read_word();
+  nlohmann::ordered_json read_record();
+
+  std::string name_;
+  CompressedInput input_;
+  std::shared_ptr<ChunkStore> store_ = std::make_shared<ChunkStore>();
+  StreamValidator validator_;
+  uint32_t warps_per_block_ = 0;
+  uint64_t block_index_ = 0;
+  std::vector<uint32_t> words_;
+  nlohmann::ordered_json summary_;
+};
+
+}  // namespace memwarp

@@ -1,0 +1,25 @@
+#include "traces/launch_info.hpp"
+
+#include "common/error.hpp"
+
+namespace memwarp {
+
+void validate_launch_shape(Dim3 grid, Dim3 block) {
+  constexpr uint32_t kMaxThreads = 1024;
+  const auto require = [](const char* what, Dim3 size, Dim3 limit) {
+    if (size.x == 0 || size.y == 0 || size.z == 0 || size.x > limit.x || size.y > limit.y ||
+        size.z > limit.z) {
+      throw InputError(
+          "impossible launch: the {} is {} x {} x {}, but must lie between 1 x 1 x 1 and {} x {} x {}", what,
+          size.x, size.y, size.z, limit.x, limit.y, limit.z);
+    }
+  };
+  require("grid", grid, {0x7fffffff, 0xffff, 0xffff});
+  require("block", block, {kMaxThreads, kMaxThreads, 64});
+  if (block.count() > kMaxThreads) {
+    throw InputError("impossible launch: a block has {} threads, and the limit is {}", block.count(),
+                     kMaxThreads);
+  }
+}
+
+}  // namespace memwarp

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/bits.hpp"
+
+namespace memwarp {
+
+struct Dim3 {
+  uint32_t x = 1;
+  uint32_t y = 1;
+  uint32_t z = 1;
+
+  uint64_t count() const { return uint64_t{x} * y * z; }
+  /// The coordinates of item `index`, with x running fastest.
+  Dim3 position(uint64_t index) const {
+    return {static_cast<uint32_t>(index % x), static_cast<uint32_t>(index / x % y),
+            static_cast<uint32_t>(index / x / y)};
+  }
+};
+
+/// What a machine instruction occupies. The values are stored in traces: add to the end only.
+enum class OpClass : uint8_t {
+  kFolded,      ///< Has no machine instruction of its own, but passes a dependency on.
+  kInteger,     ///< Logic, shifts, comparisons and selects.
+  kIntegerAdd,  ///< Adds, moves and left shifts, which the integer multiplier can do as well.
+  kIntegerMultiply,
+  kFp16,
+  kFp32,
+  kFp64,
+  kSpecial,  ///< Conversions and special functions.
+  kSpecialRegister,
+  kBranch,
+  kBarrier,
+  kFence,
+  kShuffle,
+  kLoad,
+  kStore,
+  kAtomic,
+};
+constexpr int kOpClassCount = 16;
+
+/// Whether the stream holds addresses for the instruction.
+constexpr bool has_addresses(OpClass op) {
+  return op == OpClass::kLoad || op == OpClass::kStore || op == OpClass::kAtomic;
+}
+
+enum class Space : uint8_t { kGlobal, kShared, kLocal, kConstant, kGeneric };
+enum class CacheHint : uint8_t { kNormal, kEvictFirst, kEvictLast, kBypass };
+
+struct MemoryInfo {
+  Space space = Space::kGlobal;
+  uint8_t bytes = 0;  ///< Per lane.
+  CacheHint l1 = CacheHint::kNormal;
+  CacheHint l2 = CacheHint::kNormal;
+  uint16_t prefetch_bytes = 0;  ///< What L2 is asked to fetch on a miss.
+
+  bool operator==(const MemoryInfo&) const = default;
+};
+
+struct SourceLine {
+  uint32_t file = 0;  ///< An index into KernelCode::files.
+  uint32_t line = 0;
+
+  auto operator<=>(const SourceLine&) const = default;
+};
+
+/// One machine instruction, as far as timing needs to know it. It is the same on every GPU.
+struct Instruction {
+  OpClass op = OpClass::kFolded;
+  std::vector<uint32_t> outputs;
+  std::vector<uint32_t> inputs;
+  MemoryInfo memory;
+  SourceLine source;
+};
+
+/// Instructions that always execute together, in order.
+struct Run {
+  uint32_t first = 0;
+  uint32_t count = 0;
+};
+
+struct KernelCode {
+  std::vector<std::string> files;
+  std::vector<Instruction> instructions;
+  std::vector<Run> runs;
+  uint32_t register_names = 0;  ///< Every operand is below this.
+};
+
+struct BufferInfo {
+  std::string name;
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+};
+
+/// The static part of one launch's trace.
+struct LaunchInfo {
+  std::string kernel;
+  Dim3 grid;
+  Dim3 block;
+  int registers_per_thread = 0;
+  uint64_t static_shared_bytes = 0;
+  uint64_t dynamic_shared_bytes = 0;
+  uint32_t local_bytes = 0;  ///< Per thread.
+  uint32_t spill_bytes = 0;  ///< Stored by the spill instructions in the code.
+  std::optional<int> carveout_percent;
+  std::vector<BufferInfo> buffers;  ///< In order of address.
+  KernelCode code;
+
+  uint32_t warps_per_block() const {
+    return static_cast<uint32_t>(ceil_div<uint64_t>(block.count(), kWarpSize));
+  }
+};
+
+/// Refuses a grid or block that no CUDA GPU can launch.
+void validate_launch_shape(Dim3 grid, Dim3 block);
+
+}  // namespace memwarp

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstring>
+
+#include "traces/device_memory.hpp"
+#include "traces/ptx/compile/compiler.hpp"
+
+namespace memwarp::ptx {
+
+/// The value of one kernel parameter.
+struct Argument {
+  std::string name;
+  std::vector<std::byte> bytes;
+  bool is_pointer = false;
+
+  template <class T>
+  static Argument value(const std::string& name, const T& value) {
+    Argument argument{name, std::vector<std::byte>(sizeof value)};
+    std::memcpy(argument.bytes.data(), &value, sizeof value);
+    return argument;
+  }
+  static Argument pointer(const std::string& name, uint64_t address) {
+    return {name, value(name, address).bytes, true};
+  }
+  static Argument pointer(const Buffer& buffer) { return pointer(buffer.name, buffer.address); }
+};
+
+/// Lays the arguments out as the kernel's parameters. A wrong count, size or kind is an error.
+std::vector<std::byte> pack_arguments(const CompiledKernel& kernel, const std::vector<Argument>& arguments);
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,94 @@
+#include "traces/ptx/compile/compiler.hpp"
+
+#include "common/error.hpp"
+#include "common/process.hpp"
+#include "common/text.hpp"
+#include "traces/ptx/compile/cache.hpp"
+#include "traces/ptx/compile/cuda_to_ptx.hpp"
+#include "traces/ptx/compile/names.hpp"
+#include "traces/ptx/compile/toolkit.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+/// Taking a template's address instantiates it, and the variable's value then names its symbol.
+constexpr std::string_view kInstanceVariable = "memwarp_requested_kernel";
+
+std::string instance_symbol(const Module& module, const std::string& kernel) {
+  for (const Variable& variable : module.variables) {
+    if (variable.name == kInstanceVariable && !variable.relocations.empty())
+      return variable.relocations.front().symbol;
+  }
+  return kernel;
+}
+
+/// The number that stands just before `unit`, or zero.
+uint32_t figure_before(std::string_view log, std::string_view unit) {
+  const size_t end = log.find(unit);
+  if (end == std::string_view::npos || end == 0) return 0;
+  const size_t start = log.find_last_not_of("0123456789", end - 1) + 1;
+  return static_cast<uint32_t>(parse_unsigned(log.substr(start, end - start)).value_or(0));
+}
+
+KernelResources run_ptxas(const std::string& ptx, const std::string& file, const std::string& symbol,
+                          const std::string& target, std::optional<int> max_registers) {
+  std::vector<std::string> command{find_toolkit().ptxas, "-v", "-arch=" + target, "-e", symbol};
+  if (max_registers) command.push_back(fmt::format("-maxrregcount={}", *max_registers));
+  const std::string log = cached(join(command) + find_toolkit().identity + ptx, [&] {
+    const TemporaryFolder scratch;
+    const std::string input = scratch.path() / "kernel.ptx";
+    write_file(input, ptx);
+    command.insert(command.end(), {input, "-o", scratch.path() / "kernel.cubin"});
+    ProcessResult result = run_process(command);
+    if (result.succeeded) return result.output;
+    for (size_t at = result.output.find(input); at != std::string::npos;
+         at = result.output.find(input, at + file.size())) {
+      result.output.replace(at, input.size(), file);
+    }
+    throw InputError("{} does not compile:\n{}", file, trim(result.output));
+  });
+  const size_t start = log.find(fmt::format("Compiling entry function '{}'", symbol));
+  if (start == std::string::npos) throw InputError("ptxas reported nothing of '{}':\n{}", symbol, log);
+  const std::string_view own =
+      std::string_view(log).substr(start, log.find('\n', log.find(": Used ", start)) - start);
+  return {static_cast<int>(figure_before(own, " registers")), figure_before(own, " bytes smem"),
+          figure_before(own, " bytes spill stores"), figure_before(own, " bytes spill loads")};
+}
+
+/// PTX for a newer GPU, or for one architecture alone, assembles only for its own target.
+std::string assembly_target(const Module& module, int architecture, std::vector<std::string>& warnings) {
+  const std::string_view target = module.target;
+  const size_t first_digit = std::min(target.find_first_of("0123456789"), target.size());
+  const std::string_view digits =
+      target.substr(first_digit, target.find_last_of("0123456789") + 1 - first_digit);
+  const int64_t wanted = parse_integer(digits).value_or(0);
+  if (wanted == architecture) return module.target;
+  if (wanted < architecture && !target.ends_with('a')) return fmt::format("sm_{}", architecture);
+  warnings.push_back(
+      fmt::format("the PTX is for {}, which a real sm_{} GPU would refuse to run", target, architecture));
+  return module.target;
+}
+
+}  // namespace
+
+CompiledKernel compile_kernel(const KernelSource& source, const std::string& kernel, int architecture) {
+  const bool is_ptx = lower_case(source.name).ends_with(".ptx");
+  KernelSource instantiated = source;
+  if (!is_ptx && kernel.find('<') != std::string::npos) {
+    instantiated.text +=
+        fmt::format("\n#line 1 \"--kernel\"\n__device__ void* {} = (void*)&{};\n", kInstanceVariable, kernel);
+  }
+  const std::string ptx = is_ptx ? source.text : cuda_to_ptx(instantiated, architecture);
+  const std::string ptx_name = is_ptx ? source.name : source.name + " (as PTX)";
+
+  CompiledKernel compiled{.module = std::make_shared<Module>(parse_module(ptx, ptx_name)),
+                          .source_file = source.name};
+  compiled.function =
+      &select_kernel(*compiled.module, instance_symbol(*compiled.module, kernel), source.name);
+  compiled.name = source_name(compiled.function->name);
+  const std::string target = assembly_target(*compiled.module, architecture, compiled.warnings);
+  compiled.resources = run_ptxas(ptx, ptx_name, compiled.function->name, target, source.max_registers);
+  return compiled;
+}
+
+}  // namespace memwarp::ptx

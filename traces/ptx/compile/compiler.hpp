@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "traces/ptx/compile/kernel_source.hpp"
+#include "traces/ptx/parse/module.hpp"
+
+namespace memwarp::ptx {
+
+/// What ptxas reports of a kernel.
+struct KernelResources {
+  int registers = 0;
+  uint32_t shared_bytes = 0;
+  uint32_t spill_store_bytes = 0;
+  uint32_t spill_load_bytes = 0;
+};
+
+struct CompiledKernel {
+  std::shared_ptr<const Module> module;
+  const Function* function = nullptr;
+  std::string name;  ///< As written in the source.
+  std::string source_file;
+  KernelResources resources;
+  std::vector<std::string> warnings;
+};
+
+/// Compiles for `architecture` (89 for sm_89) and picks one kernel; see select_kernel(). A template
+/// that is named with its arguments is instantiated.
+CompiledKernel compile_kernel(const KernelSource& source, const std::string& kernel, int architecture);
+
+}  // namespace memwarp::ptx

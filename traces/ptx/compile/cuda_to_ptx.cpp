@@ -1,0 +1,125 @@
+#include "traces/ptx/compile/cuda_to_ptx.hpp"
+
+#include <set>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "traces/ptx/compile/cache.hpp"
+#include "traces/ptx/compile/nvrtc.hpp"
+#include "traces/ptx/compile/toolkit.hpp"
+#include "traces/ptx/parse/module.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+/// Gathers the text of the user's headers, so that the cache notices when one of them changes.
+class IncludeScanner {
+ public:
+  explicit IncludeScanner(std::vector<fs::path> folders) : folders_(std::move(folders)) {}
+
+  /// False if some header is named by a macro, and so cannot be followed.
+  bool scan(const std::string& text, const fs::path& own_folder, std::string& key) {
+    for (const std::string& line : split(text, '\n')) {
+      if (!line.starts_with('#')) continue;
+      std::string_view rest = trim(std::string_view(line).substr(1));
+      if (!rest.starts_with("include")) continue;
+      rest = trim(rest.substr(std::string_view("include").size()));
+      if (!rest.starts_with('"') && !rest.starts_with('<')) return false;
+      const std::string_view name = rest.substr(1, rest.find_first_of("\">", 1) - 1);
+      if (!follow(own_folder / name, key)) return false;
+      for (const fs::path& folder : folders_) {
+        if (!follow(folder / name, key)) return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  bool follow(const fs::path& path, std::string& key) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored) || !seen_.insert(fs::canonical(path, ignored)).second)
+      return true;
+    const std::string text = read_text_file(path, kMaxSourceBytes);
+    key += fmt::format("\n{} {}\n{}", path.string(), text.size(), text);
+    return scan(text, path.parent_path(), key);
+  }
+
+  std::vector<fs::path> folders_;
+  std::set<fs::path> seen_;
+};
+
+/// nvcc passes its arguments through a shell, so the user's macros travel in the file instead.
+std::string with_preamble(const KernelSource& source) {
+  std::string text;
+  for (const std::string& define : source.defines) {
+    const size_t equals = define.find('=');
+    text += fmt::format("#define {} {}\n", define.substr(0, equals),
+                        equals == std::string::npos ? "1" : define.substr(equals + 1));
+  }
+  std::string name = source.name;
+  std::erase_if(name, [](char c) { return c == '"' || c == '\\' || c == '\n'; });
+  return fmt::format("{}#line 1 \"{}\"\n{}", text, name, source.text);
+}
+
+ProcessResult compile_with_nvcc(const KernelSource& source, const std::vector<fs::path>& folders,
+                                const std::string& target) {
+  const TemporaryFolder scratch;
+  const fs::path input = scratch.path() / "source.cu";
+  const fs::path output = scratch.path() / "source.ptx";
+  write_file(input, with_preamble(source));
+  std::vector<std::string> command{
+      find_toolkit().nvcc, "-ptx", "-lineinfo", "-std=c++20", "-w", "--expt-relaxed-constexpr",
+      "-arch=" + target,   "-o",   output,      input};
+  // For the same reason, folders are reached through links with plain names.
+  for (size_t index = 0; index < folders.size(); ++index) {
+    const fs::path link = scratch.path() / fmt::format("include{}", index);
+    fs::create_directory_symlink(folders[index], link);
+    command.push_back("-I" + link.string());
+  }
+  ProcessResult result = run_process(command);
+  if (result.succeeded) result.output = read_text_file(output, kMaxSourceBytes);
+  for (size_t index = 0; index < folders.size(); ++index) {
+    const std::string link = (scratch.path() / fmt::format("include{}/", index)).string();
+    const std::string folder = (folders[index] / "").string();
+    for (size_t at = result.output.find(link); at != std::string::npos;
+         at = result.output.find(link, at + folder.size())) {
+      result.output.replace(at, link.size(), folder);
+    }
+  }
+  return result;
+}
+
+std::string compile(const KernelSource& source, const std::vector<fs::path>& folders,
+                    const std::string& target) {
+  const Toolkit& toolkit = find_toolkit();
+  ProcessResult result{.output = "the CUDA toolkit has neither NVRTC nor nvcc"};
+  if (!toolkit.nvrtc.empty()) {
+    std::vector<std::string> options{"-arch=" + target, "-lineinfo", "-std=c++20", "-w"};
+    for (const fs::path& folder : folders) options.push_back("-I" + folder.string());
+    result = compile_with_nvrtc(fs::path(source.name).filename(), with_preamble(source), options);
+  }
+  if (!result.succeeded && !toolkit.nvcc.empty()) result = compile_with_nvcc(source, folders, target);
+  if (!result.succeeded) throw InputError("{} does not compile:\n{}", source.name, trim(result.output));
+  return result.output;
+}
+
+}  // namespace
+
+std::string architecture_name(int architecture) {
+  return fmt::format("{}{}", architecture, architecture == 90 ? "a" : "");
+}
+
+std::string cuda_to_ptx(const KernelSource& source, int architecture) {
+  std::vector<fs::path> folders;
+  if (source.is_file) folders.push_back(fs::absolute(source.name).parent_path());
+  for (const std::string& folder : source.include_folders) folders.push_back(fs::absolute(folder));
+  const std::string target = "compute_" + architecture_name(architecture);
+  const auto produce = [&] { return compile(source, folders, target); };
+
+  std::string key = fmt::format("ptx {} {}\n{}{}", target, find_toolkit().identity,
+                                embedded_standard_headers().front().text, with_preamble(source));
+  if (!folders.empty() && !IncludeScanner(folders).scan(source.text, folders.front(), key)) return produce();
+  return cached(key, produce);
+}
+
+}  // namespace memwarp::ptx

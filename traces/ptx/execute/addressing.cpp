@@ -1,0 +1,117 @@
+#include "traces/ptx/execute/addressing.hpp"
+
+#include "traces/ptx/execute/address_fault.hpp"
+#include "traces/ptx/execute/lanewise.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+/// A range of device addresses and where it is on the host.
+struct Region {
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+  std::byte* data = nullptr;
+  uint64_t lane_stride = 0;  ///< Each thread has a local memory of its own.
+};
+
+[[gnu::noinline]] void look_up_buffer(BlockState& block, uint64_t address) {
+  block.recent_buffer = block.memory->nearest(address);
+}
+
+Region region_for(const Warp& warp, Space space, uint64_t address) {
+  BlockState& block = *warp.block;
+  if (space == Space::kShared) return {0, block.shared.size(), block.shared.data()};
+  if (space == Space::kConstant) return {0, block.constants.size(), block.constants.data()};
+  if (space == Space::kLocal) {
+    const uint64_t bytes = block.launch->local_bytes;
+    return {0, bytes, block.local.data() + warp.first_thread * bytes, bytes};
+  }
+  const Buffer* recent = block.recent_buffer;
+  if (recent == nullptr || address - recent->address >= recent->bytes) look_up_buffer(block, address);
+  const Buffer* buffer = block.recent_buffer;
+  return buffer == nullptr ? Region{} : Region{buffer->address, buffer->bytes, buffer->data};
+}
+
+/// Points those of `lanes` that lie in the region into it, and returns them.
+LaneMask locate(const Region& region, const LaneAddresses& addresses, LaneMask lanes, uint64_t bytes,
+                LanePointers& pointers) {
+  if (region.bytes < bytes) return 0;
+  const uint64_t last = region.bytes - bytes;
+  const auto first_byte = reinterpret_cast<uintptr_t>(region.data);
+  const uint64_t base = region.address;
+  const uint64_t lane_stride = region.lane_stride;
+  uint64_t found = 0;
+  auto* out = reinterpret_cast<std::byte*>(pointers.lane.data());
+  for (uint64_t lane = 0, own = first_byte; lane < kWarpSize; ++lane, own += lane_stride) {
+    const uint64_t offset = addresses[lane] - base;
+    const uint64_t valid = (offset <= last ? ~uint64_t{0} : 0) &
+                           ((addresses[lane] & (bytes - 1)) == 0 ? ~uint64_t{0} : 0) &
+                           lane_select(lanes, lane);
+    write_lane(out, lane, ((own + offset) & valid) | (read_lane<uint64_t>(out, lane) & ~valid));
+    found |= (valid & 1) << lane;
+  }
+  return static_cast<LaneMask>(found);
+}
+
+/// The hardware interleaves the threads' local memories, so that lanes at one offset coalesce.
+void interleave_local(LaneAddresses& addresses, uint64_t bytes) {
+  const uint64_t unit = std::max<uint64_t>(bytes, 4);
+  for (uint64_t lane = 0; lane < kWarpSize; ++lane) {
+    addresses[lane] = (addresses[lane] & -unit) * kWarpSize + lane * unit + (addresses[lane] & (unit - 1));
+  }
+}
+
+void resolve_in_space(const Op& op, Warp& warp, const char* verb, Space space, LaneMask lanes,
+                      LaneAddresses& addresses, bool continues, LanePointers& pointers) {
+  for (LaneMask left = lanes; left != 0;) {
+    const int lane = std::countr_zero(left);
+    left &= ~locate(region_for(warp, space, addresses[lane]), addresses, left, op.bytes, pointers);
+    if (((left >> lane) & 1) != 0) raise_address_fault(op, warp, lane, verb, space, addresses[lane]);
+  }
+  if (!op.traced) return;
+  if (space == Space::kLocal) interleave_local(addresses, op.bytes);
+  warp.stream.add_access(space, lanes, addresses, continues);
+}
+
+void resolve(const Op& op, Warp& warp, const char* verb, LanePointers& pointers) {
+  LaneAddresses addresses;
+  const std::byte* base = warp.row(op, op.outputs);
+  const auto offset = static_cast<uint64_t>(op.offset);
+  if (op.wide_address) {
+    for (size_t lane = 0; lane < kWarpSize; ++lane)
+      addresses[lane] = read_lane<uint64_t>(base, lane) + offset;
+  } else {
+    for (size_t lane = 0; lane < kWarpSize; ++lane)
+      addresses[lane] = read_lane<uint32_t>(base, lane) + static_cast<uint32_t>(offset);
+  }
+  pointers.lane.fill(pointers.scratch.data());
+
+  // The lanes of a generic access may lie in different spaces.
+  LaneMask left = warp.lanes;
+  do {
+    Space space = op.space;
+    LaneMask lanes = left;
+    LaneAddresses within = addresses;
+    if (space == Space::kGeneric) {
+      space = left == 0 ? Space::kGlobal : space_of(addresses[std::countr_zero(left)]);
+      for_each_bit(left, [&](int lane) { lanes &= ~(space_of(addresses[lane]) == space ? 0 : 1U << lane); });
+      for (uint64_t& address : within) address -= window_of(space);
+    }
+    left &= ~lanes;
+    resolve_in_space(op, warp, verb, space, lanes, within, left != 0, pointers);
+  } while (left != 0);
+
+  uint64_t gaps = 0;
+  const auto* all = reinterpret_cast<const std::byte*>(pointers.lane.data());
+  for (uint64_t lane = 0, expected = read_lane<uint64_t>(all, 0); lane < kWarpSize;
+       ++lane, expected += op.bytes) {
+    gaps |= read_lane<uint64_t>(all, lane) ^ expected;
+  }
+  pointers.contiguous = gaps == 0;
+}
+
+}  // namespace
+
+AddressResolver address_resolver() { return Vectorised<&resolve>::select(); }
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "traces/device_memory.hpp"
+#include "traces/ptx/execute/op.hpp"
+#include "traces/stream/stream_writer.hpp"
+
+namespace memwarp::ptx {
+
+struct LanePointers;
+/// Computes a memory operation's addresses, checks their bounds and alignment, and adds them to the trace.
+/// `verb` ("load", "store", "atomic") is for the fault's message.
+using AddressResolver = void (*)(const Op& op, Warp& warp, const char* verb, LanePointers& pointers);
+
+/// What the warps of the running block have in common.
+struct BlockState {
+  const LaunchInfo* launch = nullptr;
+  const DeviceMemory* memory = nullptr;
+  AddressResolver resolve = nullptr;
+  std::span<const BufferInfo> shared_variables;
+  std::vector<std::byte> shared;
+  std::vector<std::byte> constants;
+  std::span<std::byte> local;  ///< launch->local_bytes for each thread in turn.
+  std::array<std::vector<uint32_t>, 3> thread_coordinates;
+  /// Return addresses, and registers kept across calls, for each thread.
+  std::vector<std::vector<uint64_t>> call_stacks;
+  const Buffer* recent_buffer = nullptr;
+  Dim3 position;
+  uint64_t steps = 0;
+  std::set<std::string> warnings;
+};
+
+/// Threads that have reached a barrier, and how many of them brought a true predicate.
+struct BarrierVotes {
+  uint32_t threads = 0;
+  uint32_t yes = 0;
+};
+
+/// The state that handlers work on.
+struct Warp {
+  std::byte* registers = nullptr;
+  LaneMask lanes = 0;  ///< Those that execute the current operation.
+  LaneMask live = 0;   ///< Those that have not exited.
+  uint32_t first_thread = 0;
+  BlockState* block = nullptr;
+  StreamWriter stream;
+
+  stream::Barrier barrier;  ///< The latest that lanes of this warp reached.
+  BarrierVotes votes_cast;
+  BarrierVotes votes_counted;  ///< Of the whole block, at the latest barrier that let the warp pass.
+
+  std::byte* row(const Op& op, size_t operand) const { return registers + op.rows[operand]; }
+};
+
+/// "file:line"
+std::string describe_source(const Warp& warp, SourceLine source);
+/// Throws a KernelFault that names the kernel, the thread and the source line.
+[[noreturn]] void raise_fault(const Warp& warp, int lane, SourceLine source, std::string_view cause);
+
+}  // namespace memwarp::ptx

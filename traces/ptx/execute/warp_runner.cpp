@@ -1,0 +1,173 @@
+#include "traces/ptx/execute/warp_runner.hpp"
+
+#include <fmt/core.h>
+
+#include "common/text.hpp"
+#include "traces/ptx/execute/lanewise.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+template <class T>
+void restore_lanes(std::byte* row, const std::byte* saved, LaneMask lanes) {
+  for (T lane = 0; lane < kWarpSize; ++lane) {
+    const T keep = -((T{lanes} >> lane) & 1);
+    write_lane<T>(row, lane, (read_lane<T>(saved, lane) & keep) | (read_lane<T>(row, lane) & ~keep));
+  }
+}
+
+void run_keeping_inactive_lanes(const Op& op, Warp& warp) {
+  alignas(64) std::array<std::array<std::byte, size_t{2} * kRowBytes>, kMaxOutputs> saved;
+  const auto is_wide = [&](int output) { return ((op.wide_outputs >> output) & 1) != 0; };
+  for (int output = 0; output < op.outputs; ++output) {
+    std::memcpy(saved[output].data(), warp.row(op, output), kRowBytes);
+    if (is_wide(output)) std::memcpy(&saved[output][kRowBytes], warp.row(op, output) + kRowBytes, kRowBytes);
+  }
+  op.run(op, warp);
+  for (int output = 0; output < op.outputs; ++output) {
+    if (is_wide(output)) {
+      restore_lanes<uint64_t>(warp.row(op, output), saved[output].data(), ~warp.lanes);
+    } else {
+      restore_lanes<uint32_t>(warp.row(op, output), saved[output].data(), ~warp.lanes);
+    }
+  }
+}
+
+/// Returns the lanes that take the block's branch.
+LaneMask run_block(const CodeBlock& block, Warp& warp, LaneMask lanes) {
+  if (block.run) warp.stream.begin_run(*block.run, lanes);
+  warp.lanes = lanes;
+  if (lanes == warp.live && !block.has_guards) {
+    for (const Op& op : block.ops) op.run(op, warp);
+  } else {
+    for (const Op& op : block.ops) {
+      warp.lanes = lanes;
+      if (op.guard != kNoRow)
+        warp.lanes &= true_lanes(warp.registers + op.guard) ^ (op.guard_negated ? kAllLanes : 0);
+      if (op.keeps_inactive_lanes && warp.lanes != warp.live) {
+        run_keeping_inactive_lanes(op, warp);
+      } else {
+        op.run(op, warp);
+      }
+    }
+  }
+  return block.exit == CodeBlock::Exit::kBranch ? lanes & true_lanes(warp.registers + block.selector) : 0;
+}
+
+}  // namespace
+
+void WarpRunner::start(const Program& program, LaneMask lanes) {
+  program_ = &program;
+  warp_.live = lanes;
+  warp_.votes_cast = {};
+  warp_.stream.clear();
+  paths_.assign(1, {program.entry, lanes, Path::State::kReady});
+  waiting_at_barrier_.reset();
+  polling_lanes_ = 0;
+}
+
+WarpRunner::Stop WarpRunner::run(uint64_t max_steps) {
+  while (true) {
+    auto lowest = paths_.end();
+    uint32_t limit = kNoBlock;
+    for (auto path = paths_.begin(); path != paths_.end(); ++path) {
+      if (path->state != Path::State::kReady) continue;
+      if (lowest != paths_.end()) limit = std::min(limit, std::max(lowest->block, path->block));
+      if (lowest == paths_.end() || path->block < lowest->block) lowest = path;
+    }
+    if (lowest == paths_.end()) break;
+    const Path path = *lowest;
+    paths_.erase(lowest);
+    follow(path, limit, max_steps);
+  }
+
+  Stop stop = paths_.empty() ? Stop::kEnded : Stop::kAtBarrier;
+  for (Path& path : paths_) {
+    if (path.state != Path::State::kYielded) continue;
+    path.state = Path::State::kReady;
+    stop = Stop::kYielded;
+  }
+  return stop;
+}
+
+/// Runs a path until it splits, stops, or gets as far as the block `limit`, where another path waits.
+void WarpRunner::follow(Path path, uint32_t limit, uint64_t max_steps) {
+  static const auto run_vectorised = Vectorised<&run_block>::select();
+  do {
+    const CodeBlock& block = program_->blocks[path.block];
+    if ((warp_.block->steps += block.steps) > max_steps) {
+      raise_fault(warp_, std::countr_zero(path.lanes), block.source,
+                  fmt::format("step limit: the block has run {} warp instructions without ending. If this is "
+                              "no endless loop, raise --max-steps",
+                              with_commas(max_steps)));
+    }
+    const LaneMask taken = run_vectorised(block, warp_, path.lanes);
+    switch (block.exit) {
+      case CodeBlock::Exit::kEnd:
+        warp_.live &= ~path.lanes;
+        return;
+      case CodeBlock::Exit::kTable:
+        return split_by_table(block, path.lanes);
+      case CodeBlock::Exit::kBarrier:
+        return reach_barrier(block, path.lanes);
+      default:
+        break;
+    }
+    if (taken != 0 && taken != path.lanes) {
+      add_path(block.taken, taken);
+      return add_path(block.next, path.lanes & ~taken);
+    }
+    const bool yields = block.polls && polls_in_vain(path.lanes);
+    path.block = taken != 0 ? block.taken : block.next;
+    if (yields) return add_path(path.block, path.lanes, Path::State::kYielded);
+  } while (path.block < limit);
+  add_path(path.block, path.lanes);
+}
+
+void WarpRunner::add_path(uint32_t block, LaneMask lanes, Path::State state) {
+  for (Path& path : paths_) {
+    if (path.block != block || path.state != state) continue;
+    path.lanes |= lanes;
+    return;
+  }
+  paths_.push_back({block, lanes, state});
+}
+
+void WarpRunner::split_by_table(const CodeBlock& block, LaneMask lanes) {
+  for_each_bit(lanes, [&](int lane) {
+    const auto index = read_lane<uint32_t>(warp_.registers + block.selector, lane);
+    if (index >= block.table.size() || block.table[index] == kNoBlock) {
+      raise_fault(warp_, lane, block.source, "an indirect call or branch has no valid target");
+    }
+    add_path(block.table[index], 1U << lane);
+  });
+}
+
+void WarpRunner::reach_barrier(const CodeBlock& block, LaneMask lanes) {
+  if (waiting_at_barrier_.value_or(warp_.barrier.id) != warp_.barrier.id) {
+    raise_fault(
+        warp_, std::countr_zero(lanes), block.source,
+        fmt::format("deadlock: it waits at barrier {} while others of its warp wait at barrier {} ({})",
+                    warp_.barrier.id, *waiting_at_barrier_, describe_source(warp_, barrier_source_)));
+  }
+  waiting_at_barrier_ = warp_.barrier.id;
+  barrier_source_ = block.source;
+  add_path(block.next, lanes, Path::State::kAtBarrier);
+}
+
+void WarpRunner::pass_barrier() {
+  waiting_at_barrier_.reset();
+  for (Path& path : paths_) path.state = Path::State::kReady;
+}
+
+/// Lanes that contend with each other leave a loop one by one. When none does, they wait for someone else.
+bool WarpRunner::polls_in_vain(LaneMask lanes) {
+  constexpr int kPatience = 4;
+  polls_repeated_ = polling_lanes_ == lanes ? polls_repeated_ + 1 : 0;
+  polling_lanes_ = lanes;
+  if (polls_repeated_ < kPatience) return false;
+  polls_repeated_ = 0;
+  return true;
+}
+
+}  // namespace memwarp::ptx

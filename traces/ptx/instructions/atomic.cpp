@@ -1,0 +1,133 @@
+#include <cmath>
+
+#include "traces/ptx/execute/addressing.hpp"
+#include "traces/ptx/execute/lanewise.hpp"
+#include "traces/ptx/instructions/basics.hpp"
+#include "traces/ptx/instructions/float_modifiers.hpp"
+#include "traces/ptx/instructions/memory.hpp"
+#include "traces/ptx/instructions/opcodes.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+enum Operation : uint8_t {
+  kAdd,
+  kMinimum,
+  kMaximum,
+  kAnd,
+  kOr,
+  kXor,
+  kIncrement,
+  kDecrement,
+  kExchange,
+  kCompareAndSwap
+};
+
+template <class T>
+T combine_integers(T old, T b, T c, const Op& op) {
+  switch (op.mode) {
+    case kAdd:
+      return static_cast<T>(to_stored(old) + to_stored(b));
+    case kMinimum:
+      return std::min(old, b);
+    case kMaximum:
+      return std::max(old, b);
+    case kAnd:
+      return old & b;
+    case kOr:
+      return old | b;
+    case kXor:
+      return old ^ b;
+    case kIncrement:
+      return old >= b ? 0 : old + 1;
+    case kDecrement:
+      return old == 0 || old > b ? b : old - 1;
+    case kExchange:
+      return b;
+    default:
+      return old == b ? c : old;
+  }
+}
+
+/// L2's adder flushes subnormal f32 values. In shared memory the addition is an ordinary one.
+template <class T>
+T add_floats(T old, T b, T /*c*/, const Op& op) {
+  const auto flush = [&](T value) {
+    return sizeof(T) == 4 && op.space != Space::kShared && std::fpclassify(value) == FP_SUBNORMAL
+               ? std::copysign(T{0}, value)
+               : value;
+  };
+  return canonical(flush(flush(old) + flush(b)));
+}
+
+template <class Format, class T>
+T add_halves(T old, T b, T /*c*/, const Op& /*op*/) {
+  return static_cast<T>(on_both_halves<Format>(std::plus<float>(), uint32_t{old}, uint32_t{b}));
+}
+
+/// Lanes take effect in order, lowest first.
+template <class T, T (*Combine)(T, T, T, const Op&)>
+void atomic(const Op& op, Warp& warp) {
+  LanePointers pointers;
+  warp.block->resolve(op, warp, "atomic", pointers);
+  const size_t count = op.bytes / sizeof(T);
+  for_each_bit(warp.lanes, [&](int lane) {
+    for (size_t i = 0; i < count; ++i) {
+      const size_t operand = op.outputs + 1 + i;
+      T old;
+      std::memcpy(&old, pointers.lane[lane] + i * sizeof(T), sizeof old);
+      const T swapped = op.mode == kCompareAndSwap ? read_lane<T>(warp.row(op, operand + 1), lane) : T{};
+      const T updated = Combine(old, read_lane<T>(warp.row(op, operand), lane), swapped, op);
+      std::memcpy(pointers.lane[lane] + i * sizeof(T), &updated, sizeof updated);
+      if (op.outputs != 0) write_lane(warp.row(op, i), lane, old);
+    }
+  });
+}
+
+Handler atomic_handler(const Decoder& d, Type type, uint32_t operation) {
+  if (!is_float(type))
+    return for_integer(d, type, []<class T>(T) -> Handler { return atomic<T, combine_integers<T>>; });
+  if (operation != kAdd) d.unsupported();
+  if (!is_half(type))
+    return for_float(d, type, []<class T>(T) -> Handler { return atomic<T, add_floats<T>>; });
+  return for_half(type, [&]<class Format>(Format) -> Handler {
+    return is_half_pair(type) ? atomic<uint32_t, add_halves<Format, uint32_t>>
+                              : atomic<uint16_t, add_halves<Format, uint16_t>>;
+  });
+}
+
+void decode_atomic(Decoder& d) {
+  const size_t first = d.opcode() == "atom" ? 1 : 0;
+  const Space space = take_space(d);
+  take_ordering(d);
+  d.has("cta");
+  d.has("noftz");
+  const uint32_t operation =
+      d.choose_one({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"});
+  const size_t count = take_vector_size(d);
+  const Type type = d.type();
+  if (d.parts(first + 1).size() != count || (first != 0 && d.parts(0).size() != count) ||
+      count * bytes_of(type) > 16)
+    d.unsupported();
+
+  const Address address = d.address(first, space);
+  Node node{.handler = atomic_handler(d, type, operation),
+            .inputs = {address.base},
+            .cost = cost_of(OpClass::kAtomic),
+            .mode = operation,
+            .effect = Effect::kOrdered,
+            .memory = {space, static_cast<uint8_t>(count * bytes_of(type))},
+            .offset = address.offset,
+            .synchronises = true};
+  take_cache_hints(d, node);
+  for (const Operand& value : d.parts(first + 1)) node.inputs.push_back(d.input(value, type));
+  if (operation == kCompareAndSwap) node.inputs.push_back(d.input(first + 2, type));
+  for (size_t i = 0; i < count * first; ++i) node.outputs.push_back(d.output(d.parts(0)[i], type));
+  d.emit(std::move(node));
+}
+
+}  // namespace
+
+std::vector<Opcode> atomic_opcodes() { return {{"atom", decode_atomic}, {"red", decode_atomic}}; }
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,77 @@
+#include "traces/ptx/execute/lanewise.hpp"
+#include "traces/ptx/instructions/opcodes.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+enum Kind : uint8_t { kSync, kArrive, kReduce };
+
+/// The inputs are the barrier, the count of threads, and the predicate that a reduction counts.
+void reach_barrier(const Op& op, Warp& warp) {
+  constexpr uint32_t kMaxThreads = 1024;
+  const int lane = std::countr_zero(warp.lanes);
+  const auto id = read_lane<uint32_t>(warp.row(op, 0), lane);
+  const auto threads = read_lane<uint32_t>(warp.row(op, 1), lane);
+  if (id >= stream::kBarrierIds || threads % kWarpSize != 0 || threads > kMaxThreads) {
+    raise_fault(warp, lane, op.source,
+                "a barrier's number must be below 16, and its count of threads a multiple of 32 up to 1024");
+  }
+  warp.barrier = {id, threads / kWarpSize, op.mode != kArrive};
+  if (op.mode != kReduce) return;
+  warp.votes_cast.threads += std::popcount(warp.lanes);
+  warp.votes_cast.yes += std::popcount(warp.lanes & true_lanes(warp.row(op, 2)));
+}
+
+void read_votes(const Op& op, Warp& warp) {
+  const auto [threads, yes] = warp.votes_counted;
+  fill_row(warp.row(op, 0), std::array{yes, yes == threads ? 1U : 0U, yes != 0 ? 1U : 0U}[op.mode]);
+}
+
+void decode_barrier(Decoder& d) {
+  if (d.has("warp") && d.has("sync")) {
+    d.emit({.cost = cost_of(OpClass::kInteger), .effect = Effect::kOrdered});
+    return;
+  }
+  d.has("cta");
+  d.has("aligned");
+  const uint32_t kind = d.choose_one({"sync", "arrive", "red"});
+  const size_t first = kind == kReduce ? 1 : 0;
+  const bool has_count = d.operand_count() == 2 + 2 * first;
+  std::vector<Reg> inputs{d.input(first, Type::kU32),
+                          has_count ? d.input(first + 1, Type::kU32) : d.constant(0, Type::kU32)};
+  if (kind == kReduce) inputs.push_back(d.input(d.operand_count() - 1, Type::kPred));
+  d.emit({.handler = reach_barrier, .inputs = inputs, .mode = kind, .effect = Effect::kOrdered});
+  d.end_block({.exit = Block::Exit::kBarrier}, inputs, cost_of(OpClass::kBarrier));
+  if (kind != kReduce) return;
+  d.emit({.handler = read_votes,
+          .outputs = {d.output(0, d.type())},
+          .cost = cost_of(OpClass::kInteger),
+          .mode = d.choose_one({"popc", "and", "or"}),
+          .effect = Effect::kOrdered,
+          .synchronises = true});
+}
+
+/// Threads run one at a time, so memory is always in order. A fence only takes time.
+void decode_fence(Decoder& d) {
+  d.choose({"sc", "acq_rel", "acquire", "release"});
+  const bool within_block = d.choose_one({"cta", "cluster", "gl", "gpu", "sys"}) == 0;
+  d.emit({.cost = cost_of(within_block ? OpClass::kBarrier : OpClass::kFence), .effect = Effect::kOrdered});
+}
+
+void decode_sleep(Decoder& d) {
+  d.type();
+  d.warn("nanosleep is not modelled, and takes no time");
+  d.emit({.cost = cost_of(OpClass::kInteger), .effect = Effect::kOrdered});
+}
+
+}  // namespace
+
+std::vector<Opcode> barrier_opcodes() {
+  return {{"bar", decode_barrier},
+          {"barrier", decode_barrier},
+          {"membar", decode_fence},
+          {"fence", decode_fence},
+          {"nanosleep", decode_sleep}};
+}
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,74 @@
+#include "traces/ptx/instructions/convert_value.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "common/bits.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+using Exact = long double;
+static_assert(std::numeric_limits<Exact>::digits >= 64, "must hold every 64-bit integer");
+
+const FloatFormat& format_of(Type type) {
+  if (is_half(type)) return is_bfloat(type) ? kBf16 : kF16;
+  if (type == Type::kE4m3x2) return kE4m3;
+  if (type == Type::kE5m2x2) return kE5m2;
+  return type == Type::kTf32 ? kTf32 : kF32;
+}
+
+Exact decode(uint64_t bits, Type type) {
+  if (type == Type::kF64) return std::bit_cast<double>(bits);
+  if (is_float(type)) return format_of(type).decode(static_cast<uint32_t>(bits));
+  const int spare = 64 - bits_of(type);
+  if (is_signed(type)) return static_cast<Exact>(static_cast<int64_t>(bits << spare) >> spare);
+  return static_cast<Exact>(bits << spare >> spare);
+}
+
+Exact round_to_integer(Exact value, Rounding rounding) {
+  if (rounding == Rounding::kTowardZero) return std::trunc(value);
+  if (rounding == Rounding::kDown) return std::floor(value);
+  return rounding == Rounding::kUp ? std::ceil(value) : std::nearbyint(value);
+}
+
+double round_to_double(Exact value, Rounding rounding) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const auto nearest = static_cast<double>(value);
+  const bool down = rounding == Rounding::kDown || (rounding == Rounding::kTowardZero && value > 0);
+  const bool up = rounding == Rounding::kUp || (rounding == Rounding::kTowardZero && value < 0);
+  if (down && nearest > value) return std::nextafter(nearest, -kInfinity);
+  return up && nearest < value ? std::nextafter(nearest, kInfinity) : nearest;
+}
+
+/// Marking an inexact double by its lowest bit lets a narrower format round it as if once.
+double round_to_odd(Exact value) {
+  const double truncated = round_to_double(value, Rounding::kTowardZero);
+  return truncated == value ? truncated : std::bit_cast<double>(std::bit_cast<uint64_t>(truncated) | 1);
+}
+
+uint64_t to_integer(Exact value, Conversion conversion) {
+  const int bits = bits_of(conversion.to);
+  if (std::isnan(value)) return conversion.from == Type::kF64 || bits == 64 ? uint64_t{1} << (bits - 1) : 0;
+  if (!is_signed(conversion.to))
+    return static_cast<uint64_t>(std::clamp<Exact>(value, 0, static_cast<Exact>(low_bits(bits))));
+  const auto largest = static_cast<Exact>(low_bits(bits - 1));
+  return static_cast<uint64_t>(static_cast<int64_t>(std::clamp(value, -largest - 1, largest)));
+}
+
+}  // namespace
+
+uint64_t convert_value(uint64_t bits, Conversion conversion) {
+  Exact value = decode(bits, conversion.from);
+  if (conversion.to_integer) value = round_to_integer(value, conversion.rounding);
+  if (conversion.relu && value <= 0) value = 0;
+  if (!is_float(conversion.to)) return to_integer(value, conversion);
+  if (conversion.to == Type::kF64)
+    return std::bit_cast<uint64_t>(round_to_double(value, conversion.rounding));
+  const uint64_t encoded =
+      format_of(conversion.to).encode(round_to_odd(value), conversion.rounding, conversion.finite);
+  return conversion.to == Type::kTf32 ? encoded << (kF32.mantissa_bits - kTf32.mantissa_bits) : encoded;
+}
+
+}  // namespace memwarp::ptx

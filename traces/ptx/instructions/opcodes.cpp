@@ -1,0 +1,37 @@
+#include "traces/ptx/instructions/opcodes.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace memwarp::ptx {
+namespace {
+
+std::unordered_multimap<std::string_view, Opcode> all_opcodes() {
+  std::unordered_multimap<std::string_view, Opcode> all;
+  for (const auto family :
+       {atomic_opcodes, barrier_opcodes, bit_opcodes, call_opcodes, comparison_opcodes, control_opcodes,
+        conversion_opcodes, float_opcodes, integer_opcodes, logic_opcodes, memory_opcodes, move_opcodes,
+        packed_integer_opcodes, special_function_opcodes, warp_opcodes}) {
+    for (const Opcode& opcode : family()) all.emplace(opcode.name, opcode);
+  }
+  return all;
+}
+
+}  // namespace
+
+void decode_statement(FunctionBuilder& builder, const Statement& statement) {
+  static const auto opcodes = all_opcodes();
+  const bool floats = std::ranges::any_of(statement.modifiers, [](const std::string& modifier) {
+    return is_float(find_type(modifier).value_or(Type::kB32));
+  });
+  Decoder decoder(builder, statement);
+  const auto [first, last] = opcodes.equal_range(statement.opcode);
+  const auto found = std::find_if(first, last, [&](const auto& entry) {
+    return entry.second.types != (floats ? Opcode::Types::kIntegers : Opcode::Types::kFloats);
+  });
+  if (found == last) decoder.unsupported();
+  found->second.decode(decoder);
+  decoder.commit();
+}
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,105 @@
+#include <cmath>
+
+#include "traces/ptx/execute/lanewise.hpp"
+#include "traces/ptx/instructions/float_modifiers.hpp"
+#include "traces/ptx/instructions/opcodes.hpp"
+
+// The approximate forms are computed exactly here. That is within the error that PTX allows them, but their
+// last bits may differ from a GPU's.
+namespace memwarp::ptx {
+namespace {
+
+using enum OpClass;
+
+/// An exactly rounded result takes Newton steps after the hardware's estimate, and a check for hard cases.
+Cost refined_cost(Type type, size_t steps) {
+  return cost_of(kSpecial) + cost_of(float_class(type), type == Type::kF64 ? steps + 3 : steps) +
+         cost_of(kInteger, 4);
+}
+
+enum Quotient : uint8_t { kDivide, kReciprocal, kRoot };
+
+template <Quotient Which, class T>
+T evaluate(T a, T b) {
+  return canonical<T>(Which == kRoot ? std::sqrt(b) : a / b);
+}
+
+template <Quotient Which>
+void decode_quotient(Decoder& d) {
+  const Type type = d.type();
+  const std::optional<Rounding> rounding = take_rounding(d);
+  const bool approximate = d.choose({"approx", "full"}).has_value();
+  Node node{.cost = approximate ? cost_of(kSpecial) + cost_of(kFp32, Which == kDivide ? 1 : 0)
+                                : refined_cost(type, Which == kDivide ? 5 : 4),
+            .mode = static_cast<uint32_t>(rounding.value_or(Rounding::kNearestEven))};
+  node.handler = for_float(d, type, [&]<class T>(T) {
+    if (node.mode == 0) return lanewise([](T a, T b) { return evaluate<Which>(a, b); });
+    return per_lane([](T a, T b, Mode mode) {
+      const ScopedRounding scope(static_cast<Rounding>(mode.bits));
+      const volatile T operand = b;
+      const volatile T result = evaluate<Which, T>(a, operand);
+      return T{result};
+    });
+  });
+  if (Which != kDivide)
+    node.inputs = {d.constant(type == Type::kF32 ? to_stored(1.0F) : to_stored(1.0), type)};
+  emit_float(d, std::move(node), type, Which == kDivide ? 2 : 1);
+}
+
+enum Function : uint8_t { kReciprocalRoot, kSine, kCosine, kLog2, kExp2, kTanh };
+
+double evaluate_function(double a, uint32_t function) {
+  switch (function) {
+    case kReciprocalRoot:
+      return 1 / std::sqrt(a);
+    case kSine:
+      return std::sin(a);
+    case kCosine:
+      return std::cos(a);
+    case kLog2:
+      return std::log2(a);
+    case kExp2:
+      return std::exp2(a);
+    default:
+      return std::tanh(a);
+  }
+}
+
+template <Function Which>
+void decode_function(Decoder& d) {
+  const Type type = d.type();
+  d.has("approx");
+  Node node{.cost = cost_of(kFp32, Which == kSine || Which == kCosine ? 1 : 0) +
+                    cost_of(kSpecial, is_half_pair(type) ? 2 : 1),
+            .mode = Which};
+  if (is_half(type)) {
+    node.handler = for_half(type, []<class Format>(Format) {
+      return per_lane([](uint32_t a, Mode mode) {
+        return on_both_halves<Format>(
+            [&](float x) { return static_cast<float>(evaluate_function(x, mode.bits)); }, a);
+      });
+    });
+  } else {
+    node.handler = for_float(d, type, []<class T>(T) {
+      return per_lane(
+          [](T a, Mode mode) { return canonical(static_cast<T>(evaluate_function(a, mode.bits))); });
+    });
+  }
+  emit_float(d, std::move(node), type, 1);
+}
+
+}  // namespace
+
+std::vector<Opcode> special_function_opcodes() {
+  return {{"div", decode_quotient<kDivide>, Opcode::Types::kFloats},
+          {"rcp", decode_quotient<kReciprocal>},
+          {"sqrt", decode_quotient<kRoot>},
+          {"rsqrt", decode_function<kReciprocalRoot>},
+          {"sin", decode_function<kSine>},
+          {"cos", decode_function<kCosine>},
+          {"lg2", decode_function<kLog2>},
+          {"ex2", decode_function<kExp2>},
+          {"tanh", decode_function<kTanh>}};
+}
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,60 @@
+#include "traces/ptx/kernel_launch.hpp"
+
+#include "common/error.hpp"
+#include "traces/ptx/lower/lower.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+void validate_request(const CompiledKernel& kernel, const LaunchRequest& request) {
+  constexpr uint64_t kMaxSharedBytes = 1 << 24;
+  validate_launch_shape(request.grid, request.block);
+  const Function& function = *kernel.function;
+  const Dim3 block = request.block;
+  if (function.max_threads != 0 && block.count() > function.max_threads) {
+    throw InputError("impossible launch: a block has {} threads, but the launch bounds of '{}' allow {}",
+                     block.count(), kernel.name, function.max_threads);
+  }
+  const std::vector<uint64_t>& required = function.required_block;
+  if (!required.empty() && required != std::vector<uint64_t>{block.x, block.y, block.z}) {
+    throw InputError("impossible launch: '{}' requires a block of {} x {} x {}", kernel.name, required[0],
+                     required[1], required[2]);
+  }
+  if (request.dynamic_shared_bytes > kMaxSharedBytes) {
+    throw InputError("impossible launch: no GPU has {} bytes of shared memory", request.dynamic_shared_bytes);
+  }
+}
+
+}  // namespace
+
+KernelLaunch::KernelLaunch(const CompiledKernel& kernel, LoadedModule& module, const DeviceMemory& memory,
+                           const LaunchRequest& request, const ExecutionOptions& options) {
+  validate_request(kernel, request);
+  const std::vector<std::byte> parameters = pack_arguments(kernel, request.arguments);
+  program_ = lower(kernel, module);
+  program_->warnings.insert(program_->warnings.begin(), kernel.warnings.begin(), kernel.warnings.end());
+  info_ = {.kernel = kernel.name,
+           .grid = request.grid,
+           .block = request.block,
+           .registers_per_thread = kernel.resources.registers,
+           .static_shared_bytes = kernel.resources.shared_bytes,
+           .dynamic_shared_bytes = request.dynamic_shared_bytes,
+           .local_bytes = program_->local_bytes,
+           .spill_bytes = kernel.resources.spill_store_bytes,
+           .carveout_percent = request.carveout_percent,
+           .buffers = {memory.buffers().begin(), memory.buffers().end()},
+           .code = std::move(program_->code)};
+
+  std::vector<std::byte> constants = module.constants();
+  constants.resize(kParameterOffset);
+  constants.insert(constants.end(), parameters.begin(), parameters.end());
+  executor_ = std::make_unique<Executor>(*program_, info_, memory, std::move(constants), options);
+}
+
+std::vector<std::string> KernelLaunch::warnings() const {
+  std::vector<std::string> all = program_->warnings;
+  all.insert(all.end(), executor_->warnings().begin(), executor_->warnings().end());
+  return all;
+}
+
+}  // namespace memwarp::ptx

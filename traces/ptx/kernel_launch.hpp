@@ -1,0 +1,35 @@
+#pragma once
+
+#include "traces/ptx/arguments.hpp"
+#include "traces/ptx/execute/executor.hpp"
+#include "traces/ptx/lower/loaded_module.hpp"
+
+namespace memwarp::ptx {
+
+/// What stands between <<< and >>> and in the parentheses after them.
+struct LaunchRequest {
+  Dim3 grid;
+  Dim3 block;
+  std::vector<Argument> arguments;
+  uint64_t dynamic_shared_bytes = 0;
+  std::optional<int> carveout_percent;
+};
+
+/// A kernel that is ready to run: taking its blocks executes them.
+class KernelLaunch {
+ public:
+  KernelLaunch(const CompiledKernel& kernel, LoadedModule& module, const DeviceMemory& memory,
+               const LaunchRequest& request, const ExecutionOptions& options = {});
+
+  const LaunchInfo& info() const { return info_; }
+  BlockSource& blocks() { return *executor_; }
+  /// Complete once the blocks have run.
+  std::vector<std::string> warnings() const;
+
+ private:
+  std::unique_ptr<Program> program_;
+  LaunchInfo info_;
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace memwarp::ptx

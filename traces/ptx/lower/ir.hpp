@@ -1,0 +1,133 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "traces/ptx/execute/program.hpp"
+
+/// A kernel between PTX and the Program. Each node says both how to compute its value and what the
+/// machine instructions that ptxas would make of it cost, so a pass can change one without the other.
+namespace memwarp::ptx {
+
+using Reg = uint32_t;
+constexpr Reg kNoReg = ~Reg{0};
+
+struct Register {
+  int bits = 32;
+  std::optional<uint64_t> constant;
+  bool invariant = false;  ///< The same throughout the launch. On a GPU it is an operand and no register.
+  bool declared = false;   ///< Named in the PTX, and not a temporary of one statement.
+
+  bool is_wide() const { return bits == 64; }
+};
+
+/// Machine instructions, each depending on the one before.
+using Cost = std::vector<OpClass>;
+
+inline Cost cost_of(OpClass op, size_t count = 1) { return Cost(count, op); }
+inline Cost operator+(Cost first, const Cost& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// What the passes need to know of a node's meaning.
+enum class Shape : uint8_t {
+  kOther,
+  kMove,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kMultiplyWide,
+  kMultiplyAdd,
+  kShiftLeft,
+  kResize,  ///< Keeps the low bits of an integer.
+  kAnd,
+  kOr,
+  kLogic,
+  kCompare,
+  kFloatMultiply,  ///< With no rounding mode of its own, so that it may be fused.
+  kFloatAdd,
+  kFloatSign,
+};
+
+enum class Effect : uint8_t {
+  kNone,
+  kRead,     ///< A plain load.
+  kWrite,    ///< A plain store.
+  kPinned,   ///< Stays where it is, but memory operations may move across it.
+  kOrdered,  ///< Nothing that touches memory may move across it.
+};
+
+struct Node {
+  Handler handler = nullptr;  ///< Null for a node that only takes time.
+  std::vector<Reg> outputs;
+  std::vector<Reg> inputs;
+  Cost cost;
+  uint32_t mode = 0;
+  Shape shape = Shape::kOther;
+  Effect effect = Effect::kNone;
+  Reg guard = kNoReg;
+  bool guard_negated = false;
+  bool invariant = false;  ///< Gives the same value in every thread, all through the launch.
+
+  MemoryInfo memory;  ///< Set if `memory.bytes` is. The address is the first input plus `offset`.
+  int64_t offset = 0;
+  bool read_only = false;     ///< No store of this launch can change what it reads.
+  bool synchronises = false;  ///< Reads what another thread may be about to write.
+  SourceLine source;
+
+  bool is_traced() const { return !cost.empty() && has_addresses(cost.front()); }
+
+  template <class Visit>
+  void for_each_use(Visit&& visit) const {
+    for (const Reg reg : inputs) visit(reg);
+    if (guard != kNoReg) visit(guard);
+  }
+};
+
+struct Block {
+  enum class Exit : uint8_t { kJump, kBranch, kSwitch, kCall, kReturn, kBarrier, kEnd };
+
+  /// Unless the exit is a fall-through, the last node stands for it; its first input is the selector.
+  std::vector<Node> nodes;
+  Exit exit = Exit::kJump;
+  uint32_t taken = kNoBlock;
+  uint32_t next = kNoBlock;
+  std::vector<uint32_t> table;
+  uint32_t function = 0;
+  bool in_loop = false;
+
+  /// Within the function: a call leads to the block that it returns to.
+  std::vector<uint32_t> successors() const {
+    std::vector<uint32_t> all = exit == Exit::kSwitch ? table : std::vector<uint32_t>{};
+    if (next != kNoBlock) all.push_back(next);
+    if (taken != kNoBlock) all.push_back(taken);
+    return all;
+  }
+};
+
+/// A kernel, which is function 0, and the functions that it may call.
+struct Unit {
+  std::vector<Register> registers;
+  std::vector<Block> blocks;
+  std::vector<uint32_t> entries;  ///< The first block of each function.
+  std::vector<Node> preamble;
+  Reg stack_pointer = kNoReg;
+
+  Reg add_register(const Register& properties) {
+    registers.push_back(properties);
+    return static_cast<Reg>(registers.size() - 1);
+  }
+
+  Reg constant(uint64_t value, int bits) {
+    const int width = bits == 64 ? 64 : 32;
+    const auto [entry, added] = constants_.try_emplace({value & low_bits(width), width});
+    if (added) entry->second = add_register({width, entry->first.first, true});
+    return entry->second;
+  }
+
+ private:
+  std::map<std::pair<uint64_t, int>, Reg> constants_;
+};
+
+}  // namespace memwarp::ptx

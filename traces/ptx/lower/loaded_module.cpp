@@ -1,0 +1,55 @@
+#include "traces/ptx/lower/loaded_module.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "common/error.hpp"
+#include "traces/ptx/compile/names.hpp"
+#include "traces/ptx/execute/op.hpp"
+
+namespace memwarp::ptx {
+
+const Variable* LoadedModule::find_variable(const std::string& name) const {
+  const auto found = std::ranges::find(module_->variables, name, &Variable::name);
+  return found == module_->variables.end() ? nullptr : &*found;
+}
+
+uint64_t LoadedModule::address_of(const Function& function) {
+  const auto index = static_cast<size_t>(&function - module_->functions.data());
+  if (!function.is_kernel) address_taken_.insert(index);
+  return kFunctionAddresses + index;
+}
+
+uint64_t LoadedModule::address_of(const Variable& variable) {
+  if (const auto known = addresses_.find(&variable); known != addresses_.end()) return known->second;
+  const Buffer* buffer = nullptr;
+  uint64_t address = round_up<uint64_t>(constants_.size(), variable.alignment);
+  if (variable.space == StateSpace::kConstant) {
+    if (address + variable.bytes > kParameterOffset)
+      throw InputError("{}: constant memory holds 64 KiB at most", module_->name);
+    constants_.resize(address + variable.bytes);
+  } else {
+    buffer = &memory_->allocate(source_name(variable.name), variable.bytes);
+    address = buffer->address;
+  }
+  addresses_[&variable] = address;
+
+  std::vector<uint8_t> value = variable.initial;
+  for (const Variable::Relocation& relocation : variable.relocations) {
+    const uint64_t target = resolve(relocation);
+    std::memcpy(&value[relocation.offset], &target, sizeof target);
+  }
+  std::ranges::copy(std::as_bytes(std::span(value)),
+                    buffer != nullptr ? buffer->data : constants_.data() + address);
+  return address;
+}
+
+uint64_t LoadedModule::resolve(const Variable::Relocation& relocation) {
+  if (const Function* function = module_->find_function(relocation.symbol)) return address_of(*function);
+  const Variable* variable = find_variable(relocation.symbol);
+  if (variable == nullptr) throw InputError("{}: unknown symbol '{}'", module_->name, relocation.symbol);
+  const bool through_window = relocation.generic && variable->space == StateSpace::kConstant;
+  return address_of(*variable) + relocation.addend + (through_window ? window_of(Space::kConstant) : 0);
+}
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "traces/device_memory.hpp"
+#include "traces/ptx/parse/module.hpp"
+
+namespace memwarp::ptx {
+
+/// A module's `__device__` and `__constant__` variables. Each gets memory when it is first named, and keeps
+/// it from launch to launch.
+class LoadedModule {
+ public:
+  LoadedModule(std::shared_ptr<const Module> module, DeviceMemory& memory)
+      : module_(std::move(module)), memory_(&memory) {}
+
+  const Module& module() const { return *module_; }
+  const Variable* find_variable(const std::string& name) const;
+  /// Within the variable's own space.
+  uint64_t address_of(const Variable& variable);
+  uint64_t address_of(const Function& function);
+
+  std::vector<std::byte>& constants() { return constants_; }
+  /// The functions that an indirect call could reach, by their index in the module.
+  const std::set<size_t>& address_taken() const { return address_taken_; }
+
+ private:
+  uint64_t resolve(const Variable::Relocation& relocation);
+
+  std::shared_ptr<const Module> module_;
+  DeviceMemory* memory_;
+  std::map<const Variable*, uint64_t> addresses_;
+  std::vector<std::byte> constants_;
+  std::set<size_t> address_taken_;
+};
+
+}  // namespace memwarp::ptx

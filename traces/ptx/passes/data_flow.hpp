@@ -1,0 +1,32 @@
+#pragma once
+
+#include <boost/dynamic_bitset.hpp>
+
+#include "traces/ptx/lower/ir.hpp"
+
+namespace memwarp::ptx {
+
+using RegisterSet = boost::dynamic_bitset<>;
+
+/// Who defines and who uses each register. The pointers hold until a block's nodes are added to or removed.
+struct DataFlow {
+  explicit DataFlow(Unit& unit);
+
+  /// Those live at the end of the block.
+  RegisterSet live_out(const Block& block) const;
+
+  std::vector<RegisterSet> live_in;
+  /// Invariant, or set by one node that comes before every use. It can be reasoned about as in SSA form.
+  std::vector<bool> stable;
+  std::vector<Node*> definition;  ///< Null unless the register is stable and not invariant.
+  std::vector<std::vector<Node*>> users;
+};
+
+/// Steps a set of live registers backwards over one node.
+void step_back(const Unit& unit, const Node& node, RegisterSet& live);
+
+/// How many of a GPU's 32-bit registers the set needs.
+int count_words(const Unit& unit, const RegisterSet& registers);
+int count_words(const Register& reg);
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,158 @@
+#include "traces/ptx/execute/lanewise.hpp"
+#include "traces/ptx/passes/instruction_table.hpp"
+#include "traces/ptx/passes/passes.hpp"
+#include "traces/ptx/passes/row_allocator.hpp"
+
+namespace memwarp::ptx {
+namespace {
+
+/// The registers whose values come, by any path, from the nodes that `is_origin` picks.
+template <class IsOrigin>
+std::vector<bool> trace_from(const Unit& unit, const DataFlow& flow, IsOrigin is_origin) {
+  std::vector<const Node*> pending;
+  for (const Block& block : unit.blocks) {
+    for (const Node& node : block.nodes) {
+      if (is_origin(node)) pending.push_back(&node);
+    }
+  }
+  std::vector<bool> reached(unit.registers.size());
+  while (!pending.empty()) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    for (const Reg output : node->outputs) {
+      if (!reached[output])
+        pending.insert(pending.end(), flow.users[output].begin(), flow.users[output].end());
+      reached[output] = true;
+    }
+  }
+  return reached;
+}
+
+bool depends_on_data(const Unit& unit, const DataFlow& flow) {
+  const std::vector<bool> loaded = trace_from(unit, flow, [](const Node& node) {
+    return node.synchronises || (node.memory.bytes != 0 && node.memory.space != Space::kConstant);
+  });
+  for (Reg reg = 0; reg < loaded.size(); ++reg) {
+    const auto steers = [&](const Node* user) {
+      return user->handler == nullptr
+                 ? user->effect == Effect::kOrdered
+                 : user->memory.bytes != 0 && (user->inputs[0] == reg || user->guard == reg);
+    };
+    if (loaded[reg] && std::ranges::any_of(flow.users[reg], steers)) return true;
+  }
+  return false;
+}
+
+class Emitter {
+ public:
+  Emitter(Unit& unit, Program& program)
+      : unit_(&unit),
+        program_(&program),
+        flow_(unit),
+        rows_(unit, flow_),
+        table_(unit, flow_, program.code),
+        polled_(trace_from(unit, flow_, [](const Node& node) { return node.synchronises; })) {}
+
+  void emit() {
+    program_->data_dependent = depends_on_data(*unit_, flow_);
+    const std::vector<Node> preamble = preamble_nodes();
+    reserve(preamble);
+    for (const Node& node : preamble) add_op(node);
+    program_->preamble = program_->ops;
+    for (const Block& block : unit_->blocks) add_block(block);
+    program_->entry = unit_->entries.front();
+    program_->register_file_bytes = rows_.file_bytes();
+  }
+
+ private:
+  std::vector<Node> preamble_nodes() const {
+    const Handler set_narrow = [](const Op& op, Warp& warp) {
+      fill_row(warp.row(op, 0), static_cast<uint32_t>(op.offset));
+    };
+    const Handler set_wide = [](const Op& op, Warp& warp) { fill_row(warp.row(op, 0), op.offset); };
+    std::vector<Node> nodes;
+    for (Reg reg = 0; reg < unit_->registers.size(); ++reg) {
+      const Register& info = unit_->registers[reg];
+      if (info.constant)
+        nodes.push_back({.handler = info.is_wide() ? set_wide : set_narrow,
+                         .outputs = {reg},
+                         .offset = static_cast<int64_t>(*info.constant)});
+    }
+    nodes.insert(nodes.end(), unit_->preamble.begin(), unit_->preamble.end());
+    return nodes;
+  }
+
+  /// Operations and blocks point into these vectors, which therefore must never move.
+  void reserve(const std::vector<Node>& preamble) {
+    size_t ops = 0;
+    size_t rows = 0;
+    const auto count = [&](const std::vector<Node>& nodes) {
+      ops += nodes.size();
+      for (const Node& node : nodes) rows += node.outputs.size() + node.inputs.size();
+    };
+    count(preamble);
+    for (const Block& block : unit_->blocks) count(block.nodes);
+    program_->ops.reserve(ops);
+    program_->rows.reserve(rows);
+  }
+
+  void add_op(const Node& node) {
+    Op op{.run = node.handler,
+          .rows = program_->rows.data() + program_->rows.size(),
+          .mode = node.mode,
+          .guard = node.guard == kNoReg ? kNoRow : rows_.row_of(node.guard),
+          .guard_negated = node.guard_negated,
+          .space = node.memory.space,
+          .bytes = node.memory.bytes,
+          .wide_address = node.memory.bytes != 0 && unit_->registers[node.inputs[0]].is_wide(),
+          .traced = node.is_traced(),
+          .offset = node.offset,
+          .source = node.source};
+    for (const Reg output : node.outputs) {
+      op.keeps_inactive_lanes = op.keeps_inactive_lanes || node.guard != kNoReg || rows_.is_lasting(output);
+      op.wide_outputs |= (unit_->registers[output].is_wide() ? 1 : 0) << op.outputs++;
+      program_->rows.push_back(rows_.row_of(output));
+    }
+    for (const Reg input : node.inputs) program_->rows.push_back(rows_.row_of(input));
+    program_->ops.push_back(op);
+  }
+
+  void add_block(const Block& block) {
+    using Exit = CodeBlock::Exit;
+    constexpr std::array kExits{Exit::kJump,  Exit::kBranch,  Exit::kTable, Exit::kTable,
+                                Exit::kTable, Exit::kBarrier, Exit::kEnd};
+    CodeBlock code{.run = table_.add_block(block),
+                   .exit = kExits[static_cast<size_t>(block.exit)],
+                   .taken = block.taken,
+                   .next = block.next,
+                   .table = block.table};
+    if (code.run) code.steps = program_->code.runs.back().count;
+    const size_t first_op = program_->ops.size();
+    rows_.begin_block(block);
+    for (const Node& node : block.nodes) {
+      code.has_guards = code.has_guards || node.guard != kNoReg;
+      code.source = node.source;
+      if (node.handler != nullptr) add_op(node);
+      if (&node == &block.nodes.back() && (code.exit == Exit::kBranch || code.exit == Exit::kTable)) {
+        code.selector = rows_.row_of(node.inputs[0]);
+        code.polls = block.in_loop && polled_[node.inputs[0]];
+      }
+      rows_.end_node(node);
+    }
+    code.ops = std::span(program_->ops).subspan(first_op);
+    program_->blocks.push_back(std::move(code));
+  }
+
+  const Unit* unit_;
+  Program* program_;
+  DataFlow flow_;
+  RowAllocator rows_;
+  InstructionTable table_;
+  std::vector<bool> polled_;
+};
+
+}  // namespace
+
+void emit(Unit& unit, Program& program) { Emitter(unit, program).emit(); }
+
+}  // namespace memwarp::ptx

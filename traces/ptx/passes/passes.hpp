@@ -1,0 +1,28 @@
+#pragma once
+
+#include "traces/ptx/compile/compiler.hpp"
+#include "traces/ptx/lower/ir.hpp"
+
+/// The steps from decoded PTX towards what ptxas emits, one file each. lower() runs them in this order.
+namespace memwarp::ptx {
+
+/// Joins straight-line blocks and bypasses empty ones.
+void simplify_control_flow(Unit& unit);
+/// Orders the blocks for reconvergence (see Program) and drops those that cannot be reached.
+void order_blocks(Unit& unit);
+/// Removes moves, constant offsets, parameter loads and whatever is then unused.
+void fold(Unit& unit, uint64_t constant_space_bytes);
+/// Turns neighbouring shared-memory accesses into wider ones, where their alignment can be proved.
+void merge_shared_accesses(Unit& unit);
+/// Makes a node free where the machine instructions of its users can do its work too.
+void fuse(Unit& unit);
+/// Moves loads up within their block, for as long as the kernel's registers can hold their results.
+void hoist_loads(Unit& unit, int registers_per_thread);
+/// Adds the local-memory traffic of the spills that ptxas reports.
+void add_spills(Unit& unit, const KernelResources& resources, Program& program);
+/// Adds what keeps return addresses, and the registers of callers that may be re-entered.
+void link_calls(Unit& unit);
+/// Allocates rows and writes the operations to execute and the instructions to time.
+void emit(Unit& unit, Program& program);
+
+}  // namespace memwarp::ptx

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "common/files.hpp"
+
+namespace memwarp {
+
+/// Holds the finished parts of long streams: compressed, and in a temporary file once they pass a budget.
+/// This is what bounds memory when every block of a launch is resident and loops for a long time.
+class ChunkStore : public std::enable_shared_from_this<ChunkStore> {
+ public:
+  class Chunk {
+   public:
+    Chunk(std::shared_ptr<ChunkStore> store, std::span<const uint32_t> words);
+    Chunk(Chunk&&) = default;
+    Chunk& operator=(Chunk&&) = delete;
+    ~Chunk();
+
+    void unpack(std::vector<uint32_t>& words) const;
+
+   private:
+    std::shared_ptr<ChunkStore> store_;
+    std::vector<char> packed_;  ///< Empty if the chunk is in the file.
+    uint64_t file_offset_ = 0;
+    uint32_t packed_bytes_ = 0;
+    uint32_t word_count_;
+  };
+
+  static constexpr uint64_t kDefaultBudgetBytes = 48 << 20;
+  explicit ChunkStore(uint64_t budget_bytes = kDefaultBudgetBytes) : budget_bytes_(budget_bytes) {}
+
+  Chunk add(std::span<const uint32_t> words) { return {shared_from_this(), words}; }
+
+ private:
+  uint64_t spill(std::span<const char> bytes);
+
+  uint64_t budget_bytes_;
+  std::atomic<uint64_t> resident_bytes_ = 0;
+  std::mutex file_mutex_;
+  FileHandle file_;
+  uint64_t file_bytes_ = 0;
+};
+
+}  // namespace memwarp

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "traces/stream/block_trace.hpp"
+#include "traces/stream/encoding.hpp"
+
+namespace memwarp {
+
+/// Walks one warp's stream. The caller takes as many accesses as each run has memory instructions.
+class StreamReader {
+ public:
+  struct RunItem {
+    uint32_t run;
+    LaneMask lanes;
+  };
+
+  /// `block` must outlive the reading.
+  void open(const BlockTrace& block, size_t warp) {
+    chunks_ = block.warps[warp].chunks;
+    tail_ = block.tail(block.warps[warp]);
+    position_ = end_ = nullptr;
+  }
+
+  /// Call before each item.
+  bool has_item() { return position_ != end_ || load_next_part(); }
+  bool at_barrier() const { return (*position_ & stream::kBarrierFlag) != 0; }
+  stream::Barrier barrier() { return stream::Barrier::decode(*position_++); }
+  RunItem run() {
+    position_ += stream::kRunWords;
+    return {position_[-2], position_[-1]};
+  }
+  stream::Access access() {
+    const auto access = stream::Access::decode(position_, previous_base_);
+    position_ += stream::kAccessWords + stream::list_words(access.form);
+    return access;
+  }
+
+ private:
+  bool load_next_part() {
+    std::span<const uint32_t> part;
+    if (chunks_.empty()) {
+      std::swap(part, tail_);
+    } else {
+      chunks_.front().unpack(unpacked_);
+      chunks_ = chunks_.subspan(1);
+      part = unpacked_;
+    }
+    position_ = part.data();
+    end_ = position_ + part.size();
+    previous_base_ = 0;
+    return !part.empty();
+  }
+
+  const uint32_t* position_ = nullptr;
+  const uint32_t* end_ = nullptr;
+  uint64_t previous_base_ = 0;
+  std::span<const ChunkStore::Chunk> chunks_;
+  std::span<const uint32_t> tail_;
+  std::vector<uint32_t> unpacked_;
+};
+
+}  // namespace memwarp

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "traces/stream/block_trace.hpp"
+#include "traces/stream/encoding.hpp"
+
+namespace memwarp {
+
+using LaneAddresses = std::array<uint64_t, kWarpSize>;
+
+/// All ones for a lane in `lanes`, else zero. Loops over lanes use it in place of a branch, and so vectorise.
+constexpr uint64_t lane_select(uint64_t lanes, uint64_t lane) { return -((lanes >> lane) & 1); }
+
+/// Builds one warp's stream. It is all inline so that it is vectorised with the interpreter that calls it.
+class StreamWriter {
+ public:
+  explicit StreamWriter(std::shared_ptr<ChunkStore> store) : store_(std::move(store)) {}
+
+  void begin_run(uint32_t run, LaneMask lanes) {
+    if (size_ >= kChunkWords) seal();
+    uint32_t* words = append(stream::kRunWords);
+    words[0] = run;
+    words[1] = lanes;
+  }
+
+  void add_barrier(const stream::Barrier& barrier) { *append(1) = barrier.encode(); }
+
+  void add_access(Space space, LaneMask lanes, const LaneAddresses& addresses, bool continues = false) {
+    stream::Access access{.lanes = lanes, .space = space, .continues = continues};
+    if (lanes != 0 && !fit_stride(addresses, access)) fit_list(addresses, access);
+    uint32_t* words = append(stream::kAccessWords + stream::list_words(access.form));
+    words[0] = lanes;
+    words[1] = access.header();
+    const uint64_t stored_base =
+        space == Space::kGlobal ? access.base - std::exchange(previous_base_, access.base) : access.base;
+    std::memcpy(words + 2, &stored_base, sizeof stored_base);
+    if (access.form == stream::Form::kStrided) return;
+
+    LaneAddresses relative;
+    for (uint64_t lane = 0; lane < kWarpSize; ++lane)
+      relative[lane] = (addresses[lane] - access.base) & lane_select(lanes, lane);
+    uint32_t* list = words + stream::kAccessWords;
+    if (access.form == stream::Form::kAbsolute) {
+      std::memcpy(list, relative.data(), sizeof relative);
+    } else {
+      for (int lane = 0; lane < kWarpSize; ++lane) list[lane] = static_cast<uint32_t>(relative[lane]);
+    }
+  }
+
+  size_t tail_words() const { return size_; }
+
+  /// Moves the stream into `block` and starts a new one.
+  void finish(BlockTrace& block) {
+    block.add_warp(std::move(chunks_), {words_.data(), size_});
+    clear();
+  }
+
+  void clear() {
+    chunks_.clear();
+    size_ = 0;
+    previous_base_ = 0;
+  }
+
+ private:
+  static constexpr size_t kChunkWords = 1024;
+
+  static bool fit_stride(const LaneAddresses& addresses, stream::Access& access) {
+    const int first = std::countr_zero(access.lanes);
+    const LaneMask others = access.lanes & (access.lanes - 1);
+    const int second = others == 0 ? first : std::countr_zero(others);
+    auto stride = static_cast<int64_t>(addresses[second] - addresses[first]);
+    if (second - first > 1) stride /= second - first;
+    if (stride > stream::kMaxStride || stride < -stream::kMaxStride) return false;
+
+    const uint64_t base = addresses[first] - static_cast<uint64_t>(stride * first);
+    uint64_t difference = 0;
+    uint64_t expected = base;
+    for (uint64_t lane = 0; lane < kWarpSize; ++lane, expected += stride) {
+      difference |= (addresses[lane] ^ expected) & lane_select(access.lanes, lane);
+    }
+    if (difference != 0) return false;
+    access.base = base;
+    access.stride = static_cast<int32_t>(stride);
+    return true;
+  }
+
+  static void fit_list(const LaneAddresses& addresses, stream::Access& access) {
+    uint64_t lowest = ~uint64_t{0};
+    uint64_t highest = 0;
+    for (uint64_t lane = 0; lane < kWarpSize; ++lane) {
+      lowest = std::min(lowest, addresses[lane] | ~lane_select(access.lanes, lane));
+      highest = std::max(highest, addresses[lane] & lane_select(access.lanes, lane));
+    }
+    const bool near = highest - lowest <= UINT32_MAX;
+    access.form = near ? stream::Form::kOffsets : stream::Form::kAbsolute;
+    access.base = near ? lowest : 0;
+  }
+
+  uint32_t* append(size_t count) {
+    if (size_ + count > words_.size()) [[unlikely]]
+      grow(count);
+    size_ += count;
+    return &words_[size_ - count];
+  }
+
+  [[gnu::noinline]] void grow(size_t count) { words_.resize(2 * (size_ + count)); }
+
+  [[gnu::noinline]] void seal() {
+    chunks_.push_back(store_->add({words_.data(), size_}));
+    size_ = 0;
+    previous_base_ = 0;
+  }
+
+  std::shared_ptr<ChunkStore> store_;
+  std::vector<ChunkStore::Chunk> chunks_;
+  std::vector<uint32_t> words_;
+  size_t size_ = 0;
+  uint64_t previous_base_ = 0;
+};
+
+}  // namespace memwarp
