@@ -1,0 +1,27 @@
+#include <filesystem>
+#include <new>
+
+#include "apps/cli/command_line.hpp"
+#include "apps/cli/terminal.hpp"
+#include "common/error.hpp"
+
+int main(int argc, char** argv) {
+  using namespace memwarp;
+  const auto fail = [](ExitStatus status, std::string_view severity, const char* text) {
+    print_message(severity, text);
+    return status;
+  };
+  try {
+    return run_command_line(argc, argv);
+  } catch (const InputError& error) {
+    return fail(kBadInput, "error", error.what());
+  } catch (const KernelFault& error) {
+    return fail(kKernelFaulted, "kernel fault", error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail(kBadInput, "error", error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(kBadInput, "error", "this computer has too little memory for the run");
+  } catch (const std::exception& error) {
+    return fail(kInternalError, "internal error", error.what());
+  }
+}

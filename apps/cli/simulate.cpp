@@ -1,0 +1,90 @@
+#include "apps/cli/simulate.hpp"
+
+#include <set>
+
+#include "apps/cli/terminal.hpp"
+#include "apps/report/reports.hpp"
+#include "common/error.hpp"
+#include "common/parallel.hpp"
+#include "sim/study/requirement.hpp"
+#include "sim/study/study_file.hpp"
+
+namespace memwarp {
+namespace {
+
+using Command = SimulateFlags::Command;
+
+Plan make_plan(const SimulateFlags& flags) {
+  Plan plan = flags.command == Command::kStudy ? load_study(flags.subject) : Plan{.workload = flags.subject};
+  plan.is_trace = flags.command == Command::kReplay;
+  plan.launch = flags.launch;
+  if (!flags.gpus.empty()) plan.gpus = split(join(flags.gpus, ","), ',');
+  if (plan.gpus.empty()) plan.gpus = {"rtx4090"};
+  for (const std::string& setting : flags.settings)
+    plan.settings.push_back(parse_assignment(setting, "--set"));
+  if (!flags.settings.empty() && !plan.title.empty()) plan.title += ", with " + join(flags.settings);
+  for (const std::string& axis : flags.axes) plan.vary(axis);
+  return plan;
+}
+
+void check_destinations(const SimulateFlags& flags) {
+  if (flags.trace == "-") throw InputError("--save-trace needs a file");
+  std::set<fs::path> taken{fs::weakly_canonical(fs::absolute(flags.subject))};
+  for (const std::string& destination : {flags.json, flags.csv, flags.trace}) {
+    if (destination.empty() || destination == "/dev/null") continue;
+    if (destination != "-") require_writable(destination);
+    if (!taken.insert(destination == "-" ? "-" : fs::weakly_canonical(fs::absolute(destination))).second) {
+      throw InputError("'{}' is named twice: each output needs a place of its own, apart from the input",
+                       destination);
+    }
+  }
+}
+
+void write_reports(const SimulateFlags& flags, const Plan& plan, const std::vector<RunResult>& runs) {
+  if (!flags.json.empty()) write_output(flags.json, json_report(runs));
+  if (!flags.csv.empty()) write_output(flags.csv, csv_report(runs));
+  const bool compares = flags.command == Command::kStudy || !flags.axes.empty();
+  if (flags.json != "-" && flags.csv != "-")
+    write_output("-", compares ? comparison_report(plan, runs) : text_report(runs));
+}
+
+ExitStatus report_problems(const std::vector<RunResult>& runs, const std::vector<Requirement>& requirements) {
+  std::set<std::string> shown;
+  std::vector<std::string> failures;
+  for (const RunResult& run : runs) {
+    for (const std::string& warning : run.warnings) {
+      if (shown.insert(warning).second) print_message("warning", warning);
+    }
+    if (run.check == "failed")
+      failures.push_back(
+          fmt::format("the output check of {} on {}: {}", run.workload, run.gpu, run.check_message));
+    for (const Requirement& requirement : requirements)
+      std::ranges::move(requirement.violations(run), std::back_inserter(failures));
+  }
+  for (const std::string& failure : failures) print_message("failed", failure);
+  return failures.empty() ? kDone : kCheckFailed;
+}
+
+}  // namespace
+
+ExitStatus simulate(const SimulateFlags& flags) {
+  const Plan plan = make_plan(flags);
+  const std::vector<Requirement> requirements(flags.requirements.begin(), flags.requirements.end());
+  check_destinations(flags);
+
+  std::vector<RunResult> runs;
+  {
+    ProgressBar bar;
+    const RunOptions options{.warm = flags.cache == "warm",
+                             .exact = flags.exact,
+                             .check = !flags.no_check,
+                             .max_steps = flags.max_steps,
+                             .trace_path = flags.trace,
+                             .progress = [&](double share) { bar.update(share); }};
+    runs = run_plan(plan, options, flags.threads != 0 ? flags.threads : available_cores());
+  }
+  write_reports(flags, plan, runs);
+  return report_problems(runs, requirements);
+}
+
+}  // namespace memwarp

@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include "apps/report/reports.hpp"
+#include "sim/analysis/metrics.hpp"
+
+namespace memwarp {
+namespace {
+
+/// Quotes what needs it, and keeps a spreadsheet from taking text for a formula.
+std::string cell(const std::string& text) {
+  const bool formula = text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
+  if (!formula && text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = formula ? "\"'" : "\"";
+  for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
+  return quoted + '"';
+}
+
+std::string line_of(std::vector<std::string> cells) {
+  for (std::string& text : cells) text = cell(text);
+  return join(cells, ",") + "\n";
+}
+
+}  // namespace
+
+std::string csv_report(const std::vector<RunResult>& runs) {
+  std::vector<std::string> keys;
+  for (const RunResult& run : runs) {
+    for (const auto& item : run.parameters.items()) {
+      if (std::ranges::count(keys, item.key()) == 0) keys.push_back(item.key());
+    }
+  }
+  const std::vector<std::string> fixed{"gpu",          "workload", "case",    "cache",   "check",
+                                       "weight_bytes", "kernel",   "time_us", "sampled", "bound"};
+  std::vector<std::string> header = fixed;
+  for (const std::string& key : keys)
+    header.push_back(std::ranges::count(fixed, key) == 0 ? key : "parameter." + key);
+  for (const Metric& metric : all_metrics()) header.push_back(metric.name);
+
+  std::string text = line_of(header);
+  for (const RunResult& run : runs) {
+    for (const LaunchResult& launch : run.launches) {
+      std::vector<std::string> row{run.gpu,
+                                   run.workload,
+                                   run.label,
+                                   run.warm ? "warm" : "cold",
+                                   run.check,
+                                   run.weight_bytes ? std::to_string(*run.weight_bytes) : "",
+                                   launch.kernel,
+                                   fmt::format("{}", launch.time_us),
+                                   launch.skipped_blocks != 0 ? "true" : "false",
+                                   launch.bound.kind};
+      for (const std::string& key : keys)
+        row.push_back(run.parameters.contains(key) ? plain_text(run.parameters[key]) : "");
+      for (const auto& [name, value] : launch.metrics) row.push_back(fmt::format("{}", value));
+      text += line_of(row);
+    }
+  }
+  return text;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include "apps/report/reports.hpp"
+#include "apps/report/table.hpp"
+
+namespace memwarp {
+namespace {
+
+std::string bytes_or_dash(double bytes) { return bytes == 0 ? "-" : format_bytes(bytes); }
+std::string percent(double value) { return fmt::format("{:.0f}%", value); }
+std::string count(double value) { return with_commas(static_cast<uint64_t>(value)); }
+
+std::string shape(Dim3 size) {
+  if (size.z != 1) return fmt::format("{} x {} x {}", size.x, size.y, size.z);
+  return size.y != 1 ? fmt::format("{} x {}", size.x, size.y) : std::to_string(size.x);
+}
+
+std::string launch_summary(const LaunchResult& launch) {
+  const double shared = launch.metric("launch__shared_mem_per_block_static") +
+                        launch.metric("launch__shared_mem_per_block_dynamic");
+  Table table("ll");
+  table.add({"time", fmt::format("{}, bound by {}", format_time(launch.time_us), launch.bound.text)});
+  if (launch.skipped_blocks != 0) {
+    table.add(
+        {"sampled",
+         fmt::format(
+             "{} of {} blocks were timed and the rest extrapolated, to about {:.1f}%. --exact times all",
+             with_commas(launch.grid.count() - launch.skipped_blocks), with_commas(launch.grid.count()),
+             100 * launch.time_error_us / launch.time_us)});
+  }
+  table.add({"launch", fmt::format("{} blocks of {} threads, {} registers, {} of shared memory",
+                                   shape(launch.grid), shape(launch.block),
+                                   launch.metric("launch__registers_per_thread"), format_bytes(shared))});
+  table.add(
+      {"occupancy", fmt::format("{} achieved, {} possible (limited by {})",
+                                percent(launch.metric("sm__warps_active.avg.pct_of_peak_sustained_active")),
+                                percent(launch.metric("sm__maximum_warps_per_active_cycle_pct")),
+                                launch.occupancy_limiter)});
+  table.add(
+      {"executed", fmt::format("{} warp instructions", count(launch.metric("smsp__inst_executed.sum")))});
+  return table.render(2);
+}
+
+std::string coalescing_note(const LaunchResult& launch) {
+  std::vector<std::string> notes;
+  for (const auto& [tag, noun] : {std::pair{"ld", "load"}, std::pair{"st", "store"}}) {
+    const double requests =
+        launch.metric(fmt::format("l1tex__t_requests_pipe_lsu_mem_global_op_{}.sum", tag));
+    const double sectors = launch.metric(fmt::format("l1tex__t_sectors_pipe_lsu_mem_global_op_{}.sum", tag));
+    if (requests > 0) notes.push_back(fmt::format("{:.1f} per {}", sectors / requests, noun));
+  }
+  return notes.empty() ? "" : "sectors: " + join(notes);
+}
+
+std::string level_table(const LaunchResult& launch) {
+  Table table("lrrrl");
+  table.add({"traffic", "read", "written", "GB/s"});
+  const auto add = [&](const char* name, ReadWrite bytes, const std::string& note) {
+    table.add({name, bytes_or_dash(bytes.read), bytes_or_dash(bytes.write),
+               count(std::round((bytes.read + bytes.write) / launch.time_us / 1000)), note});
+  };
+  if (launch.shared_bytes.read + launch.shared_bytes.write > 0) {
+    const double conflicts = launch.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum") +
+                             launch.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum");
+    add("kernel - shared (L)", launch.shared_bytes, count(conflicts) + " bank conflicts");
+  }
+  add("kernel - L1 (L)", launch.traffic.logical, coalescing_note(launch));
+  add("L1 - L2 (P)", launch.traffic.l1_l2,
+      "L1 hit rate " + percent(launch.metric("l1tex__t_sector_hit_rate.pct")));
+  const std::string dirty = launch.dirty_bytes_left == 0
+                                ? ""
+                                : fmt::format("; {} is still dirty in L2",
+                                              format_bytes(static_cast<double>(launch.dirty_bytes_left)));
+  add("L2 - DRAM (P)", launch.traffic.l2_dram,
+      "L2 hit rate " + percent(launch.metric("lts__t_sector_hit_rate.pct")) + dirty);
+  return table.render(2);
+}
+
+std::string buffer_table(const LaunchResult& launch) {
+  Table table("lrrrrrrr");
+  table.add({"", "A", "L", "", "P, L1 - L2", "", "P, L2 - DRAM", ""});
+  table.add({"buffer", "allocated", "read", "written", "read", "written", "read", "written"});
+  for (const auto& [name, allocated, traffic] : launch.buffers) {
+    std::vector<std::string> row{name, format_bytes(static_cast<double>(allocated))};
+    for (const ReadWrite& bytes : {traffic.logical, traffic.l1_l2, traffic.l2_dram})
+      row.insert(row.end(), {bytes_or_dash(bytes.read), bytes_or_dash(bytes.write)});
+    table.add(std::move(row));
+  }
+  return table.render(2);
+}
+
+std::string heading(const RunResult& run) {
+  std::string text =
+      fmt::format("{} on {}, simulated with {} caches", run.workload, run.gpu, run.warm ? "warm" : "cold");
+  if (run.check != "none") text += "; output check " + run.check;
+  std::vector<std::string> settings;
+  for (const auto& item : run.parameters.items())
+    settings.push_back(item.key() + "=" + plain_text(item.value()));
+  return text + "\n" + (settings.empty() ? "" : join(settings, " ") + "\n");
+}
+
+}  // namespace
+
+std::string format_time(double microseconds) {
+  if (microseconds >= 1e4) return fmt::format("{:.2f} ms", microseconds / 1000);
+  return fmt::format("{:.{}f} us", microseconds, microseconds < 10 ? 2 : 1);
+}
+
+std::string text_report(const std::vector<RunResult>& runs) {
+  std::vector<std::string> parts;
+  for (const RunResult& run : runs) {
+    parts.push_back(heading(run));
+    for (const LaunchResult& launch : run.launches) {
+      parts.push_back(fmt::format("kernel {}\n{}\n{}\n{}", launch.kernel, launch_summary(launch),
+                                  level_table(launch), buffer_table(launch)));
+    }
+    if (run.launches.size() > 1) parts.push_back(fmt::format("total {}\n", format_time(run.time_us)));
+  }
+  parts.emplace_back(
+      "A: bytes allocated. L: bytes that the kernel asked for. P: bytes that crossed the boundary.\n");
+  return printable(join(parts, "\n"));
+}
+
+}  // namespace memwarp

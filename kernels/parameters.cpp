@@ -1,0 +1,63 @@
+#include "kernels/parameters.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "common/error.hpp"
+
+namespace memwarp {
+
+std::string Parameter::values_text() const {
+  if (const auto* choices = std::get_if<Choices>(&values)) return join(*choices);
+  const auto& range = std::get<Range>(values);
+  const std::string step = range.multiple_of == 1 ? "" : fmt::format("a multiple of {}, ", range.multiple_of);
+  return fmt::format("{}{} to {}", step, range.minimum, range.maximum);
+}
+
+Parameters::Value Parameters::parse(const Parameter& parameter, const std::string& text) {
+  if (const auto* choices = std::get_if<Parameter::Choices>(&parameter.values)) {
+    if (std::ranges::find(*choices, lower_case(text)) != choices->end()) return lower_case(text);
+    throw InputError("{} is '{}'{}, but must be one of {}", parameter.name, text, suggest(text, *choices),
+                     parameter.values_text());
+  }
+  const auto& range = std::get<Parameter::Range>(parameter.values);
+  const auto value = parse_bytes(text);
+  if (!value || std::cmp_less(*value, range.minimum) || std::cmp_greater(*value, range.maximum) ||
+      *value % range.multiple_of != 0) {
+    throw InputError("{} is '{}', but must be a whole number: {}", parameter.name, text,
+                     parameter.values_text());
+  }
+  return *value;
+}
+
+Parameters::Parameters(const std::string& workload, const std::vector<Parameter>& table,
+                       const std::vector<Assignment>& settings) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : table) {
+    names.push_back(parameter.name);
+    values_.emplace_back(parameter.name, parse(parameter, parameter.default_value));
+  }
+  for (const auto& [key, text] : settings) {
+    const auto index = static_cast<size_t>(std::ranges::find(names, lower_case(key)) - names.begin());
+    if (index == names.size())
+      throw InputError("{} has no parameter '{}'{}. It has: {}", workload, key, suggest(key, names),
+                       join(names));
+    values_[index].second = parse(table[index], text);
+  }
+}
+
+const Parameters::Value& Parameters::find(std::string_view name) const {
+  for (const auto& [key, value] : values_) {
+    if (key == name) return value;
+  }
+  throw std::logic_error(fmt::format("no parameter is named '{}'", name));
+}
+
+nlohmann::ordered_json Parameters::to_json() const {
+  auto json = nlohmann::ordered_json::object();
+  for (const auto& entry : values_)
+    std::visit([&](const auto& value) { json[entry.first] = value; }, entry.second);
+  return json;
+}
+
+}  // namespace memwarp

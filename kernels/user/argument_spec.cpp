@@ -1,0 +1,106 @@
+#include "kernels/user/argument_spec.hpp"
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace memwarp {
+namespace {
+
+constexpr uint64_t kMaxElements = uint64_t{1} << 40;
+
+const ElementType& parse_type(const std::string& argument, const std::string& name) {
+  if (const ElementType* type = find_element_type(lower_case(name))) return *type;
+  std::vector<std::string> names;
+  for (const ElementType& type : element_types()) names.emplace_back(type.name);
+  throw InputError("--arg '{}': unknown type '{}'{}. The types are {}", argument, name, suggest(name, names),
+                   join(names));
+}
+
+template <size_t Bytes, class Value>
+void fill_with(const Buffer& buffer, Value value_at) {
+  for (uint64_t index = 0; index < buffer.bytes / Bytes; ++index) {
+    const uint64_t bits = value_at(index);
+    std::memcpy(buffer.data + index * Bytes, &bits, Bytes);
+  }
+}
+
+template <class Value>
+void fill(const Buffer& buffer, const ElementType& type, Value value_at) {
+  switch (type.bytes) {
+    case 1:
+      return fill_with<1>(buffer, value_at);
+    case 2:
+      return fill_with<2>(buffer, value_at);
+    case 4:
+      return fill_with<4>(buffer, value_at);
+    default:
+      return fill_with<8>(buffer, value_at);
+  }
+}
+
+}  // namespace
+
+ArgumentSpec ArgumentSpec::parse(const std::string& text) {
+  const auto [name, description] = parse_assignment(text, "--arg");
+  if (description == "null") return {name, Kind::kNull};
+  if (description.starts_with('@'))
+    return {name, Kind::kFile, NpyReader(description.substr(1)).shape(), 0, description.substr(1)};
+
+  const std::vector<std::string> parts = split(description, ':');
+  const size_t bracket = parts[0].find('[');
+  const bool is_array = bracket != std::string::npos;
+  if (parts.size() > 2 || (is_array ? !parts[0].ends_with(']') : parts.size() == 1)) {
+    throw InputError(
+        "--arg '{}': expected NAME=TYPE:VALUE, NAME=TYPE[COUNT], NAME=TYPE[COUNT]:FILL or NAME=@FILE.npy",
+        text);
+  }
+  ArgumentSpec spec{
+      name, is_array ? Kind::kFilled : Kind::kScalar, {&parse_type(text, parts[0].substr(0, bracket))}};
+  if (is_array) {
+    const auto count =
+        parse_unsigned(trim(std::string_view(parts[0]).substr(bracket + 1, parts[0].size() - bracket - 2)));
+    if (!count || *count > kMaxElements)
+      throw InputError("--arg '{}': the count must be a whole number, at most 2^40", text);
+    spec.shape.dimensions = {*count};
+  }
+  const std::string value = parts.size() == 2 ? lower_case(parts[1]) : "0";
+  if (is_array && (value == "iota" || value == "random")) {
+    spec.kind = value == "iota" ? Kind::kIota : Kind::kRandom;
+    return spec;
+  }
+  const auto bits = spec.shape.type->parse(value);
+  if (!bits)
+    throw InputError("--arg '{}': '{}' is not {}a value of type {}", text, value,
+                     is_array ? "iota, random or " : "", spec.shape.type->name);
+  spec.bits = *bits;
+  return spec;
+}
+
+ptx::Argument ArgumentSpec::realise(DeviceMemory& memory, uint64_t seed) const {
+  if (kind == Kind::kNull) return ptx::Argument::pointer(name, 0);
+  const ElementType& type = *shape.type;
+  if (kind == Kind::kScalar) {
+    ptx::Argument argument = ptx::Argument::value(name, bits);
+    argument.bytes.resize(type.bytes);
+    return argument;
+  }
+  const Buffer& buffer = memory.allocate(name, shape.bytes(), offset_bytes);
+  if (kind == Kind::kFile) {
+    NpyReader reader(file);
+    if (reader.shape().bytes() != buffer.bytes) throw InputError("{}: the file changed during the run", file);
+    reader.read(buffer.data);
+  } else if (kind == Kind::kIota) {
+    fill(buffer, type,
+         [&](uint64_t index) { return type.is_float() ? type.encode(static_cast<double>(index)) : index; });
+  } else if (kind == Kind::kRandom) {
+    fill(buffer, type, [&](uint64_t index) {
+      const uint64_t random = random_bits(seed, index);
+      return type.is_float() ? type.encode(static_cast<double>(random >> 11) * 0x1p-53) : random;
+    });
+  } else if (bits != 0) {
+    fill(buffer, type, [&](uint64_t) { return bits; });
+  }
+  return ptx::Argument::pointer(buffer);
+}
+
+}  // namespace memwarp

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/user/npy.hpp"
+#include "traces/ptx/arguments.hpp"
+
+namespace memwarp {
+
+/// One `--arg`: NAME=TYPE:VALUE, NAME=TYPE[COUNT], NAME=TYPE[COUNT]:FILL, NAME=@FILE.npy or NAME=null.
+struct ArgumentSpec {
+  enum class Kind : uint8_t { kScalar, kNull, kFilled, kIota, kRandom, kFile };
+
+  static ArgumentSpec parse(const std::string& text);
+
+  bool is_buffer() const { return kind >= Kind::kFilled; }
+  /// Allocates and fills a buffer, if it is one. `seed` tells one random buffer from another.
+  ptx::Argument realise(DeviceMemory& memory, uint64_t seed) const;
+
+  std::string name;
+  Kind kind = Kind::kScalar;
+  ArrayShape shape;
+  uint64_t bits = 0;  ///< Of the scalar, or of each element of a filled buffer.
+  std::string file;
+  uint64_t offset_bytes = 0;
+};
+
+}  // namespace memwarp

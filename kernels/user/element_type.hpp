@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/small_float.hpp"
+
+namespace memwarp {
+
+/// The type of a scalar argument, or of a buffer's elements.
+struct ElementType {
+  std::string_view name;
+  char kind;  ///< As in NumPy: 'u', 'i' or 'f'.
+  size_t bytes;
+  const FloatFormat* format = nullptr;  ///< For floats narrower than a double.
+
+  bool is_float() const { return kind == 'f'; }
+  /// The bits of a number in text. Empty if it is none, or out of range.
+  std::optional<uint64_t> parse(std::string_view text) const;
+  /// The bits of a float nearest to `value`.
+  uint64_t encode(double value) const;
+  long double read(const std::byte* element) const;
+};
+
+const std::vector<ElementType>& element_types();
+/// Null if there is none.
+const ElementType* find_element_type(std::string_view name);
+
+}  // namespace memwarp

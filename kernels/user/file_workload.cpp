@@ -1,0 +1,142 @@
+#include "kernels/user/file_workload.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "common/error.hpp"
+#include "kernels/user/argument_spec.hpp"
+#include "kernels/user/expectation.hpp"
+
+namespace memwarp {
+namespace {
+
+Dim3 parse_dim3(const std::string& text, std::string_view flag) {
+  if (text.empty())
+    throw InputError("{} is missing. A kernel needs --grid X[,Y[,Z]] and --block X[,Y[,Z]]", flag);
+  const std::vector<std::string> parts =
+      split(text, text.find(',') == std::string::npos && !text.starts_with("0x") ? 'x' : ',');
+  std::array<uint32_t, 3> sizes{1, 1, 1};
+  for (size_t axis = 0; axis < parts.size(); ++axis) {
+    const auto size = parse_unsigned(parts[axis]);
+    if (axis >= sizes.size() || !size || *size > UINT32_MAX)
+      throw InputError("{} '{}': expected X[,Y[,Z]], in whole numbers below 2^32", flag, text);
+    sizes[axis] = static_cast<uint32_t>(*size);
+  }
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+std::optional<int> parse_bounded(const std::string& text, std::string_view flag, int minimum, int maximum) {
+  if (text.empty()) return std::nullopt;
+  const auto value = parse_bytes(text);
+  if (!value || std::cmp_less(*value, minimum) || std::cmp_greater(*value, maximum)) {
+    throw InputError("{} is '{}', but must be a whole number from {} to {}", flag, text, minimum, maximum);
+  }
+  return static_cast<int>(*value);
+}
+
+ArgumentSpec& find_buffer(std::vector<ArgumentSpec>& arguments, const std::string& name,
+                          std::string_view flag) {
+  std::vector<std::string> names;
+  for (ArgumentSpec& argument : arguments) {
+    if (!argument.is_buffer()) continue;
+    if (argument.name == name) return argument;
+    names.push_back(argument.name);
+  }
+  throw InputError("{}: no --arg is a buffer named '{}'{}", flag, name, suggest(name, names));
+}
+
+std::vector<ArgumentSpec> parse_arguments(const FileLaunch& launch) {
+  std::vector<ArgumentSpec> arguments;
+  for (const std::string& text : launch.arguments) {
+    ArgumentSpec argument = ArgumentSpec::parse(text);
+    if (std::ranges::count(arguments, argument.name, &ArgumentSpec::name) != 0)
+      throw InputError("--arg: the name '{}' is given twice", argument.name);
+    arguments.push_back(std::move(argument));
+  }
+  for (const std::string& text : launch.offsets) {
+    const auto [name, bytes] = parse_assignment(text, "--offset");
+    find_buffer(arguments, name, "--offset").offset_bytes =
+        parse_bounded(bytes, "--offset", 0, INT32_MAX).value_or(0);
+  }
+  return arguments;
+}
+
+/// A buffer and the .npy file that it is saved to or compared with.
+using BufferFile = std::pair<ArgumentSpec, std::string>;
+
+std::vector<BufferFile> parse_buffer_files(const std::vector<std::string>& texts,
+                                           std::vector<ArgumentSpec>& arguments, std::string_view flag) {
+  std::vector<BufferFile> files;
+  for (const std::string& text : texts) {
+    const auto [name, file] = parse_assignment(text, flag);
+    files.emplace_back(find_buffer(arguments, name, flag), file.substr(file.starts_with('@') ? 1 : 0));
+  }
+  return files;
+}
+
+}  // namespace
+
+void FileLaunch::set(const Assignment& setting) {
+  const std::map<std::string, std::string*> fields{{"grid", &grid},
+                                                   {"block", &block},
+                                                   {"shared", &shared},
+                                                   {"carveout", &carveout},
+                                                   {"max_registers", &max_registers}};
+  std::vector<std::string> names;
+  for (std::string& define : defines) {
+    names.push_back(define.substr(0, define.find('=')));
+    if (names.back() != setting.key) continue;
+    define = setting.key + "=" + setting.value;
+    return;
+  }
+  for (const auto& [name, field] : fields) names.push_back(name);
+  if (!fields.contains(setting.key)) {
+    throw InputError(
+        "the launch has no parameter '{}'{}. It has: {}. A macro becomes one when it is given with -D",
+        setting.key, suggest(setting.key, names), join(names));
+  }
+  *fields.at(setting.key) = setting.value;
+}
+
+bool is_kernel_file(const std::string& path) {
+  const std::string extension = lower_case(fs::path(path).extension().string());
+  return extension == ".cu" || extension == ".cuh" || extension == ".ptx";
+}
+
+WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch) {
+  const LaunchSpec spec{
+      {path, read_text_file(path, ptx::kMaxSourceBytes), true, launch.defines, launch.include_folders,
+       parse_bounded(launch.max_registers, "--max-registers", 1, 255)},
+      launch.kernel,
+      {parse_dim3(launch.grid, "--grid"),
+       parse_dim3(launch.block, "--block"),
+       {},
+       static_cast<uint64_t>(parse_bounded(launch.shared, "--shared", 0, INT32_MAX).value_or(0)),
+       parse_bounded(launch.carveout, "--carveout", 0, 100)}};
+  validate_launch_shape(spec.request.grid, spec.request.block);
+  std::vector<ArgumentSpec> arguments = parse_arguments(launch);
+  const std::vector<BufferFile> dumps = parse_buffer_files(launch.dumps, arguments, "--dump");
+  const std::vector<BufferFile> expectations = parse_buffer_files(launch.expectations, arguments, "--expect");
+  for (const auto& [buffer, file] : dumps) require_writable(file);
+  for (const auto& [buffer, file] : expectations) NpyReader{file};
+
+  return [=, tolerance = launch.tolerance](DeviceMemory& memory, bool with_checks) {
+    Workload workload{.launches = {spec}};
+    std::vector<ptx::Argument>& values = workload.launches.front().request.arguments;
+    for (const ArgumentSpec& argument : arguments)
+      values.push_back(argument.realise(memory, values.size() + 1));
+    for (const BufferFile& dump : dumps) {
+      workload.dumps.emplace_back(
+          [&memory, dump] { write_npy(dump.second, dump.first.shape, memory.find(dump.first.name)->data); });
+    }
+    for (const BufferFile& expected : with_checks ? expectations : std::vector<BufferFile>{}) {
+      workload.checks.emplace_back([&memory, expected, tolerance] {
+        return compare_with_file(*memory.find(expected.first.name), *expected.first.shape.type,
+                                 expected.second, tolerance);
+      });
+    }
+    return workload;
+  };
+}
+
+}  // namespace memwarp

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "kernels/workload.hpp"
+
+namespace memwarp {
+
+/// One launch of a kernel in a .cu or .ptx file, in the words of the command line.
+struct FileLaunch {
+  std::string kernel;
+  std::string grid;
+  std::string block;
+  std::string shared;
+  std::string carveout;
+  std::string max_registers;
+  std::vector<std::string> defines;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> arguments;
+  std::vector<std::string> offsets;
+  std::vector<std::string> dumps;
+  std::vector<std::string> expectations;
+  std::optional<double> tolerance;
+
+  bool operator==(const FileLaunch&) const = default;
+  /// Changes `grid`, `block`, `shared`, `carveout`, `max_registers`, or a macro that is already defined.
+  void set(const Assignment& setting);
+};
+
+bool is_kernel_file(const std::string& path);
+/// Checks everything that can be checked without compiling.
+WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch);
+
+}  // namespace memwarp

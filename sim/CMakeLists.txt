@@ -1,0 +1,2 @@
+memwarp_library(sim)
+target_link_libraries(memwarp_sim PUBLIC memwarp_hwmodels memwarp_traces memwarp_kernels)

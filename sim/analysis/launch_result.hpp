@@ -1,0 +1,55 @@
+#pragma once
+
+#include "sim/analysis/bound.hpp"
+
+namespace memwarp {
+
+/// Names and values, in the order of all_metrics().
+using MetricValues = std::vector<std::pair<std::string_view, double>>;
+
+struct ReadWrite {
+  double read = 0;
+  double write = 0;
+};
+
+/// In bytes: L, which the kernel asked for, and P, which crossed each boundary.
+struct Traffic {
+  ReadWrite logical;
+  ReadWrite l1_l2;
+  ReadWrite l2_dram;
+};
+
+struct BufferResult {
+  std::string name;
+  uint64_t allocated_bytes = 0;
+  Traffic traffic;
+};
+
+struct LineResult {
+  std::string path;
+  uint32_t line = 0;
+  MetricValues metrics;
+};
+
+struct LaunchResult {
+  std::string kernel;
+  Dim3 grid;
+  Dim3 block;
+  double time_us = 0;
+  double time_error_us = 0;
+  uint64_t skipped_blocks = 0;
+  Bound bound;
+  std::string occupancy_limiter;
+  uint64_t dirty_bytes_left = 0;
+  MetricValues metrics;
+  Traffic traffic;  ///< Of global and local memory.
+  ReadWrite shared_bytes;
+  std::vector<BufferResult> buffers;
+  std::vector<LineResult> lines;
+
+  double metric(std::string_view name) const;
+};
+
+LaunchResult analyse(const GpuConfig& config, const LaunchInfo& launch, const LaunchCounts& counts);
+
+}  // namespace memwarp

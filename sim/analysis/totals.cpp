@@ -1,0 +1,40 @@
+#include "sim/analysis/totals.hpp"
+
+namespace memwarp {
+
+double Totals::sum(Counter counter, std::optional<OpClass> op, std::optional<Space> space) const {
+  double total = 0;
+  for (const auto& [kind, counts] : accesses) {
+    if (op.value_or(kind.first) == kind.first && space.value_or(kind.second) == kind.second)
+      total += counts[counter];
+  }
+  return total;
+}
+
+LaunchTotals add_up(const LaunchInfo& launch, const LaunchCounts& counts) {
+  LaunchTotals totals;
+  const KernelCode& code = launch.code;
+  for (size_t run = 0; run < code.runs.size(); ++run) {
+    if (counts.tally.runs[run][Execution::kWarps] == 0) continue;
+    for (uint32_t index = code.runs[run].first; index < code.runs[run].first + code.runs[run].count;
+         ++index) {
+      for (Totals* part : {&totals.all, &totals.by_line[code.instructions[index].source]}) {
+        if (code.instructions[index].op != OpClass::kFolded) part->executed.add(counts.tally.runs[run]);
+        part->warp_time.add(counts.tally.warp_time[index]);
+      }
+    }
+  }
+  for (size_t index = 0; index < counts.sites.size(); ++index) {
+    const Site& site = counts.sites[index];
+    const Instruction* instruction =
+        site.instruction == Site::kNone ? nullptr : &code.instructions[site.instruction];
+    const std::pair kind{instruction != nullptr ? instruction->op : OpClass::kStore, site.space};
+    totals.all.accesses[kind].add(counts.tally.sites[index]);
+    totals.by_buffer[{site.space, site.buffer}].accesses[kind].add(counts.tally.sites[index]);
+    if (instruction != nullptr)
+      totals.by_line[instruction->source].accesses[kind].add(counts.tally.sites[index]);
+  }
+  return totals;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,83 @@
+#include "sim/engine/demand_counter.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace memwarp {
+namespace {
+
+constexpr int kSeenShift = 20;
+constexpr size_t kSeenBits = size_t{1} << kSeenShift;
+
+}  // namespace
+
+DemandCounter::DemandCounter(Context& context) : context_(&context), lines_seen_(kSeenBits / 64) {
+  const KernelCode& code = context.launch->code;
+  tally_.runs.resize(code.runs.size());
+  for (const Run& run : code.runs) {
+    std::vector<uint32_t>& accesses = accesses_of_run_.emplace_back();
+    for (uint32_t index = run.first; index < run.first + run.count; ++index) {
+      if (has_addresses(code.instructions[index].op)) accesses.push_back(index);
+    }
+  }
+}
+
+void DemandCounter::count(const BlockTrace& block) {
+  for (size_t warp = 0; warp < block.warps.size(); ++warp) {
+    for (reader_.open(block, warp); reader_.has_item();) {
+      if (reader_.at_barrier()) {
+        reader_.barrier();
+        continue;
+      }
+      const auto [run, lanes] = reader_.run();
+      tally_.runs[run][Execution::kWarps] += 1;
+      tally_.runs[run][Execution::kThreads] += count_sectors(lanes);
+      work_[Work::kInstructions] += context_->launch->code.runs[run].count;
+      for (const uint32_t instruction : accesses_of_run_[run]) {
+        for (bool more = true; more;) {
+          const stream::Access access = reader_.access();
+          if (access.lanes != 0) count_access(instruction, access);
+          more = access.continues;
+        }
+      }
+    }
+  }
+}
+
+void DemandCounter::count_access(uint32_t instruction, const stream::Access& access) {
+  const Instruction& info = context_->launch->code.instructions[instruction];
+  const AccessPattern& pattern = context_->patterns.find(access, info);
+  const uint64_t origin = context_->patterns.origin(access);
+  const int line_shift = context_->geometry.line_shift();
+  const std::span<const LineAccess> lines = pattern.coalesced.lines();
+
+  // A request that spans buffers counts towards its first lane's.
+  const uint64_t first_line = lines.empty() ? 0 : origin + (lines.front().line << line_shift);
+  Figures<Counter>& first = tally_.site(context_->site_of_line(instruction, access.space, first_line));
+  first[Counter::kRequests] += 1;
+  first[Counter::kWavefronts] += pattern.banks.wavefronts;
+  first[Counter::kTagWavefronts] += pattern.tag_wavefronts;
+  first[Counter::kBankConflicts] += pattern.banks.conflicts;
+  if (lines.empty()) first[Counter::kLogicalBytes] += pattern.lane_count * info.memory.bytes;
+  work_[Work::kWavefronts] += pattern.wavefronts();
+  work_[Work::kSectors] += pattern.sectors;
+
+  for (const LineAccess& line : lines) {
+    const uint64_t address = origin + (line.line << line_shift);
+    Figures<Counter>& counts = tally_.site(context_->site_of_line(instruction, access.space, address));
+    counts[Counter::kSectors] += count_sectors(line.sectors);
+    counts[Counter::kLogicalBytes] += line.lanes * info.memory.bytes;
+    const uint64_t bit = mix_bits(address) >> (64 - kSeenShift);
+    lines_seen_[bit / 64] |= uint64_t{1} << (bit % 64);
+  }
+}
+
+Figures<Work> DemandCounter::take_work() {
+  double set = 0;
+  for (uint64_t& word : lines_seen_) set += std::popcount(std::exchange(word, 0));
+  // Linear counting: corrects for the lines that hash to one bit.
+  work_[Work::kDistinctLines] = -std::log1p(-set / (kSeenBits + 1)) * kSeenBits;
+  return std::exchange(work_, {});
+}
+
+}  // namespace memwarp

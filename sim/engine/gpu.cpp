@@ -1,0 +1,139 @@
+#include "sim/engine/gpu.hpp"
+
+#include "common/error.hpp"
+#include "sim/engine/sm_array.hpp"
+
+namespace memwarp {
+namespace {
+
+/// A window's edges cut through requests in flight, so extrapolated counts do not quite add up from level to
+/// level. This keeps each level's hit rate, and applies it to the exact count of what enters the level.
+void reconcile(Figures<Counter>& site) {
+  using enum Counter;
+  const double at_l2 = site[kL2ReadSectors] + site[kL2WriteSectors];
+  if (site[kTimedSectors] <= 0) return;
+  site[kL1HitSectors] *= site[kSectors] / site[kTimedSectors];
+  if (at_l2 <= 0) return;
+  const double scale = (site[kSectors] - (site[kL2WriteSectors] > 0 ? 0 : site[kL1HitSectors])) / at_l2;
+  for (const Counter counter :
+       {kL2ReadSectors, kL2WriteSectors, kL2HitSectors, kBridgeSectors, kBridgeHitSectors, kDramReadBytes})
+    site[counter] *= scale;
+}
+
+/// The event loop of one launch, and the dispatcher that fills free seats with blocks.
+class Engine {
+ public:
+  Engine(const GpuConfig& config, const LaunchInfo& launch, L2Cache& l2, uint32_t serial, BlockSource& blocks,
+         const SamplingOptions& options)
+      : context_(config, launch),
+        l2_(&l2),
+        allocations_before_(l2.allocations()),
+        occupancy_(require_occupancy(config, launch)),
+        memory_(context_, l2, serial),
+        sms_(context_, memory_, occupancy_),
+        sampler_(context_, blocks, sms_.seat_count(), options, [this](Time now) { return observe(now); }),
+        block_interval_(from_ns(config.launch.block_interval_ns)),
+        block_latency_(context_.sm_clock.cycles(config.launch.block_latency_cycles)) {}
+
+  LaunchCounts run() {
+    for (uint32_t seat = 0; seat < sms_.seat_count(); ++seat)
+      context_.events.push(0, EventKind::kDispatch, seat);
+    while (!context_.events.empty()) handle(context_.events.pop());
+    if (!sms_.is_idle())
+      throw KernelFault("kernel '{}': deadlock: warps of the trace wait at a barrier that never fills",
+                        context_.launch->kernel);
+
+    LaunchCounts counts{.duration_ns = context_.config->launch.overhead_ns + to_ns(sms_.last_activity()) +
+                                       sampler_.skipped_time() / kTimePerNs,
+                        .occupancy = occupancy_,
+                        .sites = context_.sites.sites(),
+                        .tally = observe(0).tally,
+                        .skipped_blocks = sampler_.skipped_blocks(),
+                        .duration_error_ns = sampler_.skipped_time_error() / kTimePerNs,
+                        .dirty_bytes_left = l2_->dirty_sectors() * context_.geometry.sector_bytes};
+    counts.tally.add(sampler_.untimed_tally());
+    counts.tally.sites.resize(counts.sites.size());
+    if (counts.skipped_blocks != 0) std::ranges::for_each(counts.tally.sites, reconcile);
+    return counts;
+  }
+
+ private:
+  void handle(const Event& event) {
+    switch (event.kind) {
+      case EventKind::kDispatch:
+        return dispatch(event.time, event.subject);
+      case EventKind::kWarpStep:
+        return sms_.on_step(event.time, event.subject);
+      case EventKind::kWarpSegment:
+        return sms_.on_segment(event.time, event.subject);
+      case EventKind::kWarpItem:
+        return sms_.on_item(event.time, event.subject);
+      case EventKind::kWarpExit:
+        return sms_.on_exit(event.time, event.subject);
+      case EventKind::kAtSm:
+        return sms_.on_answer(event.time, memory_.receive(event.subject));
+      case EventKind::kHop:
+        return memory_.on_hop(event.time, event.subject);
+      case EventKind::kAtSlice:
+        return memory_.on_slice(event.time, event.subject);
+      case EventKind::kFill:
+        return memory_.on_fill(event.time, event.subject);
+      case EventKind::kDramDecision:
+        return memory_.dram().on_decision(event.time, event.subject);
+    }
+  }
+
+  void dispatch(Time now, uint32_t seat) {
+    if (std::optional<BlockTrace> block = sampler_.next(now)) {
+      sms_.start_block(dispatcher_.acquire(now, block_interval_) + block_latency_, seat, std::move(*block));
+    }
+  }
+
+  Snapshot observe(Time now) const {
+    Snapshot snapshot{now, context_.tally,
+                      static_cast<double>(l2_->allocations() - allocations_before_) /
+                          static_cast<double>(l2_->capacity_lines())};
+    sms_.report_busy(snapshot.tally.busy);
+    memory_.report_busy(snapshot.tally.busy);
+    snapshot.tally.busy[Busy::kDispatcher] = static_cast<double>(dispatcher_.busy());
+    return snapshot;
+  }
+
+  Context context_;
+  L2Cache* l2_;
+  uint64_t allocations_before_;
+  Occupancy occupancy_;
+  MemorySystem memory_;
+  SmArray sms_;
+  Sampler sampler_;
+  Server dispatcher_;
+  Time block_interval_;
+  Time block_latency_;
+};
+
+}  // namespace
+
+Occupancy require_occupancy(const GpuConfig& config, const LaunchInfo& launch) {
+  const BlockDemand demand{static_cast<int>(launch.block.count()), launch.registers_per_thread,
+                           launch.static_shared_bytes + launch.dynamic_shared_bytes, launch.carveout_percent};
+  const Occupancy occupancy = compute_occupancy(config.sm, demand);
+  if (occupancy.blocks == 0) {
+    throw InputError(
+        "impossible launch: a block of '{}' ({} threads, {} registers each, {} bytes of shared memory) needs "
+        "more {} than an SM of {} has",
+        launch.kernel, demand.threads, demand.registers_per_thread, demand.shared_bytes, occupancy.limiter,
+        config.name);
+  }
+  return occupancy;
+}
+
+LaunchCounts Gpu::simulate(const LaunchInfo& launch, BlockSource& blocks, const SamplingOptions& options) {
+  // A launch that fails leaves fills under way, so L2 is kept only if it ends well.
+  std::unique_ptr<L2Cache> l2 =
+      l2_ ? std::move(l2_) : std::make_unique<L2Cache>(config_.l2, config_.geometry());
+  LaunchCounts counts = Engine(config_, launch, *l2, ++launches_, blocks, options).run();
+  l2_ = std::move(l2);
+  return counts;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "hwmodels/l2/l2_cache.hpp"
+#include "hwmodels/sm/occupancy.hpp"
+#include "sim/engine/sampler.hpp"
+
+namespace memwarp {
+
+/// What the engine found for one launch.
+struct LaunchCounts {
+  double duration_ns = 0;
+  Occupancy occupancy;
+  std::vector<Site> sites;
+  Tally tally;
+  uint64_t skipped_blocks = 0;
+  double duration_error_ns = 0;   ///< From sampling.
+  uint64_t dirty_bytes_left = 0;  ///< Written, and still in L2 at the end.
+};
+
+/// Throws an InputError if not even one block fits an SM.
+Occupancy require_occupancy(const GpuConfig& config, const LaunchInfo& launch);
+
+/// A simulated GPU. L2's contents last from launch to launch; everything else starts empty each time.
+class Gpu {
+ public:
+  explicit Gpu(GpuConfig config) : config_(std::move(config)) {}
+
+  const GpuConfig& config() const { return config_; }
+  void empty_caches() { l2_.reset(); }
+  LaunchCounts simulate(const LaunchInfo& launch, BlockSource& blocks, const SamplingOptions& options = {});
+
+ private:
+  GpuConfig config_;
+  std::unique_ptr<L2Cache> l2_;
+  uint32_t launches_ = 0;
+};
+
+}  // namespace memwarp

@@ -1,0 +1,91 @@
+#include "sim/engine/load_store_unit.hpp"
+
+namespace memwarp {
+namespace {
+
+Retention retention_of(CacheHint hint) {
+  if (hint == CacheHint::kEvictFirst) return Retention::kEvictFirst;
+  return hint == CacheHint::kEvictLast ? Retention::kEvictLast : Retention::kNormal;
+}
+
+}  // namespace
+
+LoadStoreUnit::LoadStoreUnit(Context& context, MemorySystem& memory, FillTable& fills, int sm,
+                             uint64_t carveout_bytes)
+    : context_(&context),
+      memory_(&memory),
+      fills_(&fills),
+      sm_(static_cast<uint16_t>(sm)),
+      mio_(context.config->sm.mio, context.config->sm.schedulers, context.sm_clock),
+      l1_((context.config->l1.size - carveout_bytes) / context.geometry.line_bytes, context.config->l1.ways,
+          fills),
+      latency_by_space_{context.sm_clock.cycles(context.config->l1.latency_cycles),
+                        context.sm_clock.cycles(context.config->sm.shared_latency_cycles),
+                        context.sm_clock.cycles(context.config->l1.latency_cycles),
+                        context.sm_clock.cycles(context.config->sm.constant_latency_cycles)},
+      shuffle_wavefronts_(static_cast<int>(std::ceil(kWarpSize / context.config->sm.shuffles_per_cycle))),
+      limits_{context.config->l1.max_reads_in_flight, context.config->l1.max_writes_in_flight} {}
+
+LoadStoreUnit::Issued LoadStoreUnit::shuffle(Time now, int scheduler) {
+  const Mio::Passage passage = mio_.pass(now, scheduler, shuffle_wavefronts_);
+  return {passage.queued, passage.finished + latency_by_space_[static_cast<size_t>(Space::kShared)]};
+}
+
+LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, const stream::Access& access) {
+  if (access.lanes == 0) return {now, now};
+  const Instruction& instruction = context_->launch->code.instructions[origin.instruction];
+  const AccessPattern& pattern = context_->patterns.find(access, instruction);
+  const Mio::Passage passage = mio_.pass(now, origin.scheduler, pattern.wavefronts());
+  Issued issued{passage.queued, passage.finished + latency_by_space_[static_cast<size_t>(access.space)]};
+
+  const int line_shift = context_->geometry.line_shift();
+  const uint64_t base =
+      context_->patterns.origin(access) + (access.space == Space::kLocal ? origin.local_memory : 0);
+  for (int index = 0; index < pattern.coalesced.line_count; ++index) {
+    const LineAccess& line = pattern.coalesced.line_slots[index];
+    const uint64_t address = base + (line.line << line_shift);
+    LineRequest request{.line = address >> line_shift,
+                        .sectors = line.sectors,
+                        .complete = line.complete,
+                        .site = context_->site_of_line(origin.instruction, access.space, address),
+                        .sm = sm_,
+                        .prefetch_bytes = instruction.memory.prefetch_bytes,
+                        .retention = retention_of(instruction.memory.l2)};
+    if (instruction.op == OpClass::kAtomic)
+      request.atomic_depth = static_cast<uint8_t>(ceil_div(line.lanes, line.distinct_addresses));
+    issued.waits +=
+        access_line(passage.started, instruction, origin.reader, request, pattern.coalesced.bytes[index]);
+  }
+  return issued;
+}
+
+int LoadStoreUnit::access_line(Time departure, const Instruction& instruction, uint32_t reader,
+                               LineRequest request, const ByteMask& bytes) {
+  const bool bypass = instruction.memory.l1 == CacheHint::kBypass;
+  const Retention retention = retention_of(instruction.memory.l1);
+  Figures<Counter>& counts = context_->tally.site(request.site);
+  counts[Counter::kTimedSectors] += count_sectors(request.sectors);
+  ReadOutcome outcome;
+  if (instruction.op == OpClass::kLoad) {
+    outcome = bypass ? fills_->bypass(request.sectors, reader)
+                     : l1_.load(request.line, request.sectors, retention, reader);
+    request.sectors = outcome.fetch;
+  } else if (instruction.op == OpClass::kStore && !bypass) {
+    request.kind = LineRequest::Kind::kWrite;
+    outcome.hits = l1_.store(request.line, request.sectors, request.complete, retention);
+  } else {
+    request.kind = instruction.op == OpClass::kStore ? LineRequest::Kind::kWrite : LineRequest::Kind::kAtomic;
+    l1_.invalidate(request.line, request.sectors);
+    if (request.kind == LineRequest::Kind::kAtomic && !instruction.outputs.empty())
+      outcome = fills_->bypass(request.sectors, reader);
+  }
+  counts[Counter::kL1HitSectors] += count_sectors(outcome.hits);
+  if (request.sectors != 0) {
+    request.fill = outcome.fill;
+    ++in_flight_[request.kind == LineRequest::Kind::kRead ? 0 : 1];
+    memory_->send(departure, request, bytes);
+  }
+  return outcome.waits;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,178 @@
+#include "sim/engine/memory_system.hpp"
+
+namespace memwarp {
+namespace {
+
+using Kind = LineRequest::Kind;
+
+/// A dirty line remembers its writer as a launch's serial above a site.
+constexpr uint32_t kSiteBits = 22;
+
+}  // namespace
+
+MemorySystem::MemorySystem(Context& context, L2Cache& l2, uint32_t serial)
+    : context_(&context),
+      l2_(&l2),
+      writer_tag_(serial << kSiteBits),
+      crossbar_(context.config->crossbar, context.config->sm.count, context.config->l2.partitions,
+                context.l2_clock),
+      dram_(context),
+      slices_(context.config->l2.slices),
+      slice_latency_(context.l2_clock.cycles(context.config->l2.latency_cycles)),
+      hop_latency_(context.l2_clock.cycles(context.config->crossbar.latency_cycles)),
+      bridge_latency_(context.l2_clock.cycles(context.config->crossbar.bridge_latency_cycles)),
+      read_time_per_byte_(static_cast<double>(context.l2_clock.period()) /
+                          context.config->l2.read_bytes_per_cycle),
+      write_time_per_byte_(static_cast<double>(context.l2_clock.period()) /
+                           context.config->l2.write_bytes_per_cycle) {}
+
+void MemorySystem::address(Packet& packet, int partition) {
+  packet.partition = static_cast<uint8_t>(partition);
+  packet.place = l2_->map().place(packet.line, partition);
+}
+
+void MemorySystem::send(Time departure, const LineRequest& request, const ByteMask& bytes) {
+  Packet packet{request};
+  address(packet, crossbar_.partition_of(request.sm));
+  if (request.kind == Kind::kWrite && request.complete != request.sectors)
+    packet.bytes = byte_masks_.add(bytes);
+  const int payload_bytes = request.kind == Kind::kRead ? 0 : bytes_of(request.sectors);
+  start(departure, packets_.add(packet), crossbar_.to_l2(request.sm), payload_bytes, EventKind::kAtSlice);
+}
+
+LineRequest MemorySystem::receive(PoolId id) {
+  packets_.remove(id);
+  return packets_[id];
+}
+
+void MemorySystem::start(Time departure, PoolId id, Crossbar::Route route, int payload_bytes,
+                         EventKind on_arrival) {
+  Packet& packet = packets_[id];
+  packet.route = route.data();
+  packet.hops_left = static_cast<uint8_t>(route.size());
+  packet.payload_bytes = static_cast<uint16_t>(payload_bytes);
+  packet.on_arrival = on_arrival;
+  travel(departure, id, false);
+}
+
+/// Where packets from several links meet, they must be taken in order of time, which needs an event.
+void MemorySystem::travel(Time time, PoolId id, bool is_now) {
+  Packet& packet = packets_[id];
+  for (; packet.hops_left > 0; --packet.hops_left, ++packet.route, is_now = false) {
+    if (!is_now && crossbar_.merges(*packet.route)) return context_->events.push(time, EventKind::kHop, id);
+    time = crossbar_.cross(*packet.route, time, packet.payload_bytes);
+  }
+  context_->events.push(time, packet.on_arrival, id);
+}
+
+void MemorySystem::send_home(Time departure, PoolId id, int payload_bytes) {
+  Packet& packet = packets_[id];
+  const int near = packet.partition;
+  address(packet, 1 - near);
+  packet.crossed = true;
+  start(departure, id, crossbar_.across(near), payload_bytes, EventKind::kAtSlice);
+}
+
+void MemorySystem::on_slice(Time now, PoolId id) {
+  Packet& packet = packets_[id];
+  const bool writes = packet.kind == Kind::kWrite || packet.kind == Kind::kAtomic;
+  const int sectors = count_sectors(packet.sectors);
+  const auto transfer =
+      static_cast<Time>(bytes_of(packet.sectors) * (writes ? write_time_per_byte_ : read_time_per_byte_));
+  // A slice looks up one tag a cycle, and updates one address once a cycle.
+  const Time duration =
+      std::max(transfer, context_->l2_clock.period() * std::max<int>(packet.atomic_depth, 1));
+  packet.ready = slices_[packet.place.slice].acquire(now, duration) + slice_latency_;
+
+  Figures<Counter>& counts = context_->tally.site(packet.site);
+  counts[packet.crossed ? Counter::kBridgeSectors
+         : writes       ? Counter::kL2WriteSectors
+                        : Counter::kL2ReadSectors] += sectors;
+  const bool is_home = l2_->map().home(packet.line) == packet.partition;
+  if (writes && (packet.kind == Kind::kWrite || !is_home)) {
+    // Nsight Compute counts a write as a hit, for it needs nothing from DRAM.
+    counts[packet.crossed ? Counter::kBridgeHitSectors : Counter::kL2HitSectors] += sectors;
+  }
+  if (writes && !is_home) {
+    if (packet.kind == Kind::kAtomic) l2_->invalidate_copy(access_of(packet));
+    if (packet.kind == Kind::kWrite) write_back(now, l2_->write_copy(access_of(packet), packet.complete));
+    send_home(packet.ready, id, bytes_of(packet.sectors));
+  } else if (packet.kind == Kind::kWrite) {
+    write(now, id);
+  } else {
+    read(now, id);
+  }
+}
+
+void MemorySystem::read(Time now, PoolId id) {
+  const Packet packet = packets_[id];
+  const auto [outcome, writeback] = l2_->read(access_of(packet), packet.prefetch_bytes, id);
+  if (packet.kind == Kind::kAtomic)
+    l2_->write(access_of(packet), packet.sectors, nullptr, writer_tag_ | packet.site);
+  context_->tally.site(packet.site)[packet.crossed ? Counter::kBridgeHitSectors : Counter::kL2HitSectors] +=
+      count_sectors(outcome.hits);
+  write_back(now, writeback);
+  packets_[id].waits = static_cast<uint8_t>(outcome.waits);
+  if (outcome.waits == 0) answer(packet.ready, id);
+  if (outcome.fetch == 0) return;
+
+  Packet fetch = packet;
+  fetch.kind = Kind::kFetch;
+  fetch.sectors = outcome.fetch;
+  fetch.fill = outcome.fill;
+  const PoolId fetch_id = packets_.add(fetch);
+  if (l2_->map().home(packet.line) == packet.partition) {
+    dram_.read(now, packet.line, outcome.fetch, packet.site, fetch_id);
+  } else {
+    send_home(packet.ready, fetch_id, 0);
+  }
+}
+
+void MemorySystem::write(Time now, PoolId id) {
+  const Packet& packet = packets_[id];
+  const ByteMask* bytes = packet.bytes == kNoItem ? nullptr : &byte_masks_[packet.bytes];
+  const L2Cache::Write outcome =
+      l2_->write(access_of(packet), packet.complete, bytes, writer_tag_ | packet.site);
+  if (packet.bytes != kNoItem) byte_masks_.remove(packet.bytes);
+  // Holding the acknowledgement until the victim is out is how a full DRAM queue slows the SMs down.
+  answer(std::max(packet.ready, write_back(now, outcome.writeback)), id);
+}
+
+void MemorySystem::on_fill(Time now, PoolId id) {
+  const PoolId fill = packets_[id].fill;
+  packets_.remove(id);
+  l2_->fills().complete(fill, [&](PoolId reader) {
+    if (--packets_[reader].waits == 0) answer(std::max(now, packets_[reader].ready), reader);
+  });
+}
+
+void MemorySystem::answer(Time time, PoolId id) {
+  const Packet& packet = packets_[id];
+  if (packet.kind == Kind::kFetch)
+    return start(time, id, crossbar_.across(packet.partition), bytes_of(packet.sectors), EventKind::kFill);
+  if (packet.crossed) time += bridge_latency_;
+  // An acknowledgement carries no data, and is too small to queue.
+  if (packet.fill == kNoItem) return context_->events.push(time + hop_latency_, EventKind::kAtSm, id);
+  start(time, id, crossbar_.to_sm(packet.sm), bytes_of(packet.sectors), EventKind::kAtSm);
+}
+
+Time MemorySystem::write_back(Time now, const Writeback& writeback) {
+  if (writeback.sectors == 0) return now;
+  uint32_t site = writeback.writer - writer_tag_;
+  if (site >= context_->sites.sites().size()) {
+    const uint64_t address = writeback.line << context_->geometry.line_shift();
+    site = context_->site_of_line(
+        Site::kNone, address >= SiteTable::kLocalMemory ? Space::kLocal : Space::kGlobal, address);
+  }
+  if (writeback.incomplete != 0) dram_.read(now, writeback.line, writeback.incomplete, site, kNoItem);
+  return dram_.write(now, writeback.line, writeback.sectors, site);
+}
+
+void MemorySystem::report_busy(Figures<Busy>& busy) const {
+  std::ranges::copy(crossbar_.mean_busy(), &busy[Busy::kSmToGpc]);
+  for (const Server& slice : slices_)
+    busy[Busy::kL2] += static_cast<double>(slice.busy()) / static_cast<double>(slices_.size());
+  busy[Busy::kDram] = dram_.mean_busy();
+}
+
+}  // namespace memwarp

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "hwmodels/l2/l2_cache.hpp"
+#include "sim/engine/dram_system.hpp"
+
+namespace memwarp {
+
+/// What an SM asks of L2 for one line.
+struct LineRequest {
+  enum class Kind : uint8_t {
+    kRead,
+    kWrite,
+    kAtomic,
+    kFetch,  ///< Made by a slice that missed, to DRAM or to the line's home partition.
+  };
+
+  uint64_t line = 0;
+  SectorMask sectors = 0;
+  SectorMask complete = 0;  ///< Of a write.
+  uint32_t site = 0;
+  PoolId fill = kNoItem;  ///< The asker's fill, which the answer completes.
+  uint16_t sm = 0;
+  uint16_t prefetch_bytes = 0;
+  uint8_t atomic_depth = 0;  ///< How many lanes update one address.
+  Retention retention = Retention::kNormal;
+  Kind kind = Kind::kRead;
+};
+
+/// Everything past L1: the crossbar, L2 and DRAM. Each request comes back as a kAtSm event.
+class MemorySystem {
+ public:
+  /// `serial` tells this launch's dirty lines from those of earlier ones.
+  MemorySystem(Context& context, L2Cache& l2, uint32_t serial);
+
+  /// `bytes` is read only for a write that does not cover its sectors.
+  void send(Time departure, const LineRequest& request, const ByteMask& bytes);
+  /// Ends the request that a kAtSm event names.
+  LineRequest receive(PoolId id);
+
+  void on_hop(Time now, PoolId id) { travel(now, id, true); }
+  void on_slice(Time now, PoolId id);
+  void on_fill(Time now, PoolId id);
+  DramSystem& dram() { return dram_; }
+
+  void report_busy(Figures<Busy>& busy) const;
+
+ private:
+  struct Packet : LineRequest {
+    SlicePlace place{};
+    Time ready = 0;  ///< When the slice has dealt with it, if no fill is awaited.
+    const Crossbar::LinkId* route = nullptr;
+    PoolId bytes = kNoItem;
+    uint16_t payload_bytes = 0;
+    uint8_t hops_left = 0;
+    uint8_t waits = 0;
+    uint8_t partition = 0;
+    bool crossed = false;
+    EventKind on_arrival = EventKind::kAtSlice;
+  };
+
+  int bytes_of(SectorMask sectors) const { return count_sectors(sectors) * context_->geometry.sector_bytes; }
+  static L2Access access_of(const Packet& packet) {
+    return {packet.place, packet.line, packet.sectors, packet.retention};
+  }
+  void address(Packet& packet, int partition);
+  void start(Time departure, PoolId id, Crossbar::Route route, int payload_bytes, EventKind on_arrival);
+  void travel(Time time, PoolId id, bool is_now);
+  void send_home(Time departure, PoolId id, int payload_bytes);
+  void read(Time now, PoolId id);
+  void write(Time now, PoolId id);
+  void answer(Time time, PoolId id);
+  Time write_back(Time now, const Writeback& writeback);
+
+  Context* context_;
+  L2Cache* l2_;
+  uint32_t writer_tag_;
+  Crossbar crossbar_;
+  DramSystem dram_;
+  std::vector<Server> slices_;
+  Time slice_latency_;
+  Time hop_latency_;
+  Time bridge_latency_;
+  double read_time_per_byte_;
+  double write_time_per_byte_;
+  Pool<Packet> packets_;
+  Pool<ByteMask> byte_masks_;
+};
+
+}  // namespace memwarp

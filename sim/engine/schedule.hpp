@@ -1,0 +1,35 @@
+#pragma once
+
+#include "hwmodels/config/gpu_config.hpp"
+#include "hwmodels/sm/scheduler.hpp"
+#include "traces/launch_info.hpp"
+
+namespace memwarp {
+
+/// Bit i stands for scoreboard slot i. A slot tracks the result of an instruction whose latency varies.
+using SlotMask = uint64_t;
+
+/// What a warp does in one event: wait for some results, perhaps issue one instruction to the MIO, then run
+/// arithmetic that needs nothing more.
+struct Step {
+  static constexpr int kNoSlot = -1;
+
+  SlotMask waits = 0;
+  uint32_t instruction = 0;  ///< The first. Stalls are charged to it.
+  bool uses_mio = false;     ///< Whether that instruction is a memory access or a shuffle.
+  bool ends_run = false;
+  int8_t slot = kNoSlot;  ///< Where its result is tracked.
+  SegmentCost cost;
+};
+
+/// A kernel's code as steps for one GPU.
+struct Schedule {
+  std::vector<Step> steps;
+  std::vector<uint32_t> first_step;  ///< Of each run.
+  int slot_count = 0;
+  SlotMask long_slots = 0;  ///< Those of accesses that go through L1.
+};
+
+Schedule make_schedule(const KernelCode& code, const GpuConfig& config);
+
+}  // namespace memwarp

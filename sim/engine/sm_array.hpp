@@ -1,0 +1,96 @@
+#pragma once
+
+#include <deque>
+
+#include "hwmodels/sm/occupancy.hpp"
+#include "sim/engine/load_store_unit.hpp"
+#include "sim/engine/schedule.hpp"
+#include "traces/stream/stream_reader.hpp"
+
+namespace memwarp {
+
+/// All SMs with their resident warps. A seat is room for one block; seat s is on SM s modulo the count of
+/// SMs. A seat that falls free raises a kDispatch event.
+class SmArray {
+ public:
+  SmArray(Context& context, MemorySystem& memory, const Occupancy& occupancy);
+
+  uint32_t seat_count() const { return static_cast<uint32_t>(seats_.size()); }
+  void start_block(Time start, uint32_t seat, BlockTrace trace);
+
+  void on_step(Time now, uint32_t warp);
+  void on_segment(Time now, uint32_t warp);
+  void on_item(Time now, uint32_t warp);
+  void on_exit(Time now, uint32_t warp);
+  void on_answer(Time now, const LineRequest& request);
+
+  /// When the last warp exited or the last write was acknowledged.
+  Time last_activity() const { return last_activity_; }
+  bool is_idle() const;
+  void report_busy(Figures<Busy>& busy) const;
+
+ private:
+  struct Warp {
+    const Step* step = nullptr;  ///< Null once the stream has ended.
+    Time stalled_since = 0;
+    SlotMask outstanding = 0;  ///< Slots that wait for fills.
+    SlotMask unexpired = 0;    ///< Slots whose time of readiness may still lie ahead.
+    SlotMask blocked_on = 0;
+    uint32_t seat = 0;
+    uint32_t instruction = 0;  ///< What its stalls are charged to.
+    uint16_t sm = 0;
+    uint8_t scheduler = 0;
+    int8_t barrier = -1;  ///< The one that it waits at.
+    StreamReader reader;
+  };
+  struct Slot {
+    Time ready = 0;
+    int fills = 0;
+  };
+  struct Barrier {
+    uint32_t arrived = 0;
+    uint32_t expected = 0;
+    Time latest = 0;
+  };
+  struct Seat {
+    BlockTrace trace;
+    uint32_t running_warps = 0;
+    uint32_t barriers_in_use = 0;
+    std::array<Barrier, stream::kBarrierIds> barriers;
+  };
+  struct Sm {
+    LoadStoreUnit lsu;
+    std::vector<Scheduler> schedulers;
+    Server warp_launcher;
+    std::array<std::deque<uint32_t>, 2> throttled;  ///< Warps that wait to read, and to write.
+    int blocks = 0;
+    Time active_until = 0;
+  };
+
+  void charge(const Warp& warp, WarpState state, Time time) {
+    context_->tally.warp_time[warp.instruction][state] += static_cast<double>(time);
+  }
+  Slot& slot(uint32_t warp, int index) { return slots_[size_t{warp} * schedule_.slot_count + index]; }
+  void issue_to_mio(Time now, uint32_t warp);
+  void await_operands(Time from, uint32_t warp);
+  void arrive_at_barrier(Time now, uint32_t warp, const stream::Barrier& arrival);
+  void release_if_complete(Time now, uint32_t seat, uint32_t id);
+  void on_fill(Time now, uint32_t reader);
+
+  Context* context_;
+  Schedule schedule_;
+  uint32_t warps_per_block_;
+  uint64_t local_bytes_per_warp_;
+  Time l1_latency_;
+  Time barrier_latency_;
+  Time warp_interval_;
+  FillTable fills_;
+  std::vector<Sm> sms_;
+  std::vector<Seat> seats_;
+  std::vector<Warp> warps_;
+  std::vector<Slot> slots_;
+  Time sm_active_ = 0;
+  Time last_activity_ = 0;
+};
+
+}  // namespace memwarp

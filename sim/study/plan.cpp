@@ -1,0 +1,130 @@
+#include "sim/study/plan.hpp"
+
+#include <mutex>
+
+#include "common/error.hpp"
+#include "common/parallel.hpp"
+#include "hwmodels/config/loader.hpp"
+
+namespace memwarp {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kGpuPrefix = "gpu.";
+
+struct Job {
+  std::string label;
+  GpuConfig config;
+  Json gpu_settings;
+  std::optional<ResolvedWorkload> workload;  ///< Empty for a trace.
+};
+
+/// A setting goes into a report as a number if it is one.
+Json typed(const std::string& text) {
+  if (const auto whole = parse_integer(text)) return *whole;
+  if (const auto number = parse_number(text)) return *number;
+  return text;
+}
+
+ResolvedWorkload resolve(const Plan& plan, const std::vector<Assignment>& settings) {
+  if (is_kernel_file(plan.workload)) {
+    FileLaunch launch = plan.launch;
+    Json parameters = Json::object();
+    for (const Assignment& setting : settings) {
+      launch.set(setting);
+      parameters[setting.key] = typed(setting.value);
+    }
+    return {plan.workload, parameters, file_workload(plan.workload, launch)};
+  }
+  const BuiltinWorkload& builtin = find_builtin_workload(plan.workload);
+  if (plan.launch != FileLaunch{}) {
+    throw InputError(
+        "the launch flags (--grid, --arg, --dump and so on) are for a .cu or .ptx file. '{}' takes --set "
+        "NAME=VALUE",
+        builtin.name);
+  }
+  const Parameters parameters(builtin.name, builtin.parameters, settings);
+  return {builtin.name, parameters.to_json(), [&builtin, parameters](DeviceMemory& memory, bool with_checks) {
+            return builtin.build(parameters, memory, with_checks);
+          }};
+}
+
+Job make_job(const Plan& plan, const std::string& gpu, const Case& one_case) {
+  std::vector<Assignment> config_settings;
+  std::vector<Assignment> workload_settings;
+  Json gpu_settings = Json::object();
+  for (const std::vector<Assignment>* list : {&plan.settings, &one_case.settings}) {
+    for (const auto& [key, value] : *list) {
+      const bool is_config = lower_case(key).starts_with(kGpuPrefix);
+      (is_config ? config_settings : workload_settings)
+          .push_back({key.substr(is_config ? kGpuPrefix.size() : 0), value});
+      if (is_config) gpu_settings[key] = typed(value);
+    }
+  }
+  Job job{one_case.label, load_gpu(gpu, config_settings), gpu_settings, std::nullopt};
+  if (!plan.is_trace) {
+    job.workload = resolve(plan, workload_settings);
+  } else if (!workload_settings.empty()) {
+    throw InputError("a trace has no parameter '{}'. Only keys that start with 'gpu.' can be set",
+                     workload_settings.front().key);
+  }
+  return job;
+}
+
+}  // namespace
+
+void Plan::vary(const std::string& axis) {
+  const auto [key, list] = parse_assignment(axis, "--vary");
+  if (std::ranges::count(varied_keys, key) != 0) throw InputError("--vary: '{}' is given twice", key);
+  const std::vector<std::string> values = split(list, ',');
+  if (values.size() * cases.size() > kMaxRuns)
+    throw InputError("--vary: a sweep may have {} points at most", with_commas(kMaxRuns));
+  std::vector<Case> product;
+  for (const Case& earlier : cases) {
+    for (const std::string& value : values) product.emplace_back(earlier).settings.push_back({key, value});
+  }
+  cases = std::move(product);
+  varied_keys.push_back(key);
+}
+
+std::vector<RunResult> run_plan(const Plan& plan, const RunOptions& options, int threads) {
+  if (plan.cases.size() > 1 && (!options.trace_path.empty() || !plan.launch.dumps.empty())) {
+    throw InputError("--save-trace and --dump keep the outcome of one run, and this command makes {}",
+                     plan.cases.size());
+  }
+  // With several GPUs, the first one's run is the one that is saved.
+  Plan without_dumps = plan;
+  without_dumps.launch.dumps.clear();
+  std::vector<Job> jobs;
+  for (const std::string& gpu : plan.gpus) {
+    for (const Case& one_case : plan.cases)
+      jobs.push_back(make_job(jobs.empty() ? plan : without_dumps, gpu, one_case));
+  }
+
+  std::vector<RunResult> results(jobs.size());
+  std::mutex progress_mutex;
+  double total_done = 0;
+  parallel_for(jobs.size(), threads, [&](size_t index) {
+    RunOptions own = options;
+    own.use_second_thread = static_cast<size_t>(threads) > jobs.size();
+    if (index > 0) own.trace_path.clear();
+    double own_done = 0;
+    if (options.progress) {
+      own.progress = [&](double share) {
+        const std::scoped_lock lock(progress_mutex);
+        total_done += share - std::exchange(own_done, share);
+        options.progress(total_done / static_cast<double>(jobs.size()));
+      };
+    }
+    const Job& job = jobs[index];
+    results[index] = job.workload ? run_workload(*job.workload, job.config, own)
+                                  : replay_trace(plan.workload, job.config, own);
+    results[index].label = job.label;
+    results[index].parameters.update(job.gpu_settings);
+    if (own.progress) own.progress(1);
+  });
+  return results;
+}
+
+}  // namespace memwarp
