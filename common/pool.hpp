@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
+
+#include "common/zeroed_array.hpp"
 
 namespace memwarp {
 
@@ -12,12 +15,12 @@ constexpr PoolId kNoItem = 0;
 /// Recycles items so that the hot path does not allocate. add() invalidates references, never ids.
 template <class T>
 class Pool {
+  static_assert(std::is_trivially_copyable_v<T>);
+
  public:
-  PoolId add(const T& item) {
-    if (free_.empty()) {
-      items_.push_back(item);
-      return static_cast<PoolId>(items_.size() - 1);
-    }
+  PoolId add(T item) {
+    if (free_.empty()) [[unlikely]]
+      grow();
     const PoolId id = free_.back();
     free_.pop_back();
     items_[id] = item;
@@ -28,7 +31,15 @@ class Pool {
   const T& operator[](PoolId id) const { return items_[id]; }
 
  private:
-  std::vector<T> items_{1};
+  [[gnu::noinline]] void grow() {
+    const size_t size = items_.span().size();
+    ZeroedArray<T> larger(2 * size);
+    std::ranges::copy(items_.span(), larger.data());
+    items_ = larger;
+    for (size_t id = 2 * size; id-- > size;) free_.push_back(static_cast<PoolId>(id));
+  }
+
+  ZeroedArray<T> items_{1};
   std::vector<PoolId> free_;
 };
 

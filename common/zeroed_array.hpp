@@ -6,7 +6,7 @@
 
 namespace memwarp {
 
-/// Page-aligned zeroed memory. Pages cost nothing until they are written.
+/// Zeroed memory, aligned to the host's cache lines. Pages cost nothing until they are written.
 std::shared_ptr<void> allocate_zeroed(size_t bytes);
 
 /// An array of a type whose empty state is all zero bytes.

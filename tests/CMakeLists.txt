@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(memwarp_test_support STATIC ${support_sources})
+target_link_libraries(memwarp_test_support PUBLIC memwarp_report memwarp_cuda_headers GTest::gmock)
+target_compile_definitions(memwarp_test_support PRIVATE MEMWARP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                        MEMWARP_PROGRAM="$<TARGET_FILE:memwarp>")
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(memwarp_tests ${test_sources})
+target_link_libraries(memwarp_tests PRIVATE memwarp_test_support GTest::gmock_main)
+add_dependencies(memwarp_tests memwarp)
+# The tests' own code is not what takes their time, and it compiles in half the time this way.
+target_compile_options(memwarp_tests PRIVATE -O0)
+
+set(environment ENVIRONMENT MEMWARP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache TIMEOUT 900)
+gtest_discover_tests(memwarp_tests TEST_FILTER -*Slow* NO_PRETTY_VALUES PROPERTIES ${environment})
+gtest_discover_tests(memwarp_tests TEST_FILTER *Slow* NO_PRETTY_VALUES PROPERTIES ${environment} LABELS slow)
+
+file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
+add_executable(memwarp_benchmarks ${benchmark_sources})
+target_link_libraries(memwarp_benchmarks PRIVATE memwarp_sim benchmark::benchmark_main)

@@ -24,8 +24,7 @@ const Buffer& DeviceMemory::allocate(const std::string& name, uint64_t bytes, ui
   if (offset_bytes > capacity_bytes_)
     throw InputError("the offset of buffer '{}' is larger than the GPU's memory", name);
   allocated_bytes_ += bytes;
-  Buffer buffer{
-      {name, next_address_ + offset_bytes, bytes}, nullptr, allocate_zeroed(std::max<uint64_t>(bytes, 1))};
+  Buffer buffer{BufferInfo{name, next_address_ + offset_bytes, bytes}, nullptr, allocate_zeroed(bytes)};
   buffer.data = static_cast<std::byte*>(buffer.storage.get());
   // The unused page keeps an overrun from landing unnoticed in the next buffer.
   next_address_ = round_up(buffer.address + bytes, kPageBytes) + kPageBytes;

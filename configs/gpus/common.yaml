@@ -29,7 +29,7 @@ sm:
 l1:
   ways: {value: 16, source: assumed, note: stands in for a nearly fully associative cache}
   tags_per_cycle: {value: 4, source: measured, note: gpu-benches L1 strides}
-  max_reads_in_flight: {value: 512, source: assumed}
+  max_reads_in_flight: {value: 256, source: assumed}
   max_writes_in_flight: {value: 128, source: assumed}
 crossbar:
   sm_read_bytes_per_cycle: {value: 64, source: assumed}

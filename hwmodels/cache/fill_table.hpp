@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "common/pool.hpp"
 #include "hwmodels/cache/tag_array.hpp"
 
@@ -22,12 +24,12 @@ class FillTable {
     ReadOutcome outcome{.hits = sectors & line.present};
     if (outcome.hits != sectors) {
       outcome.fetch = (sectors | fetch_with_miss) & ~line.present;
-      outcome.fill = line.fills = fills_.add({&line, outcome.fetch, line.fills, kNoItem});
+      outcome.fill = line.fills = fills_.add({&line, outcome.fetch, line.fills, kNoItem, kNoReader});
       line.present |= outcome.fetch;
     }
     for (PoolId id = line.fills; id != kNoItem; id = fills_[id].next) {
       if ((fills_[id].sectors & sectors) == 0) continue;
-      fills_[id].readers = readers_.add({reader, fills_[id].readers});
+      add_reader(fills_[id], reader);
       ++outcome.waits;
     }
     return outcome;
@@ -35,7 +37,7 @@ class FillTable {
 
   /// A read that goes past the cache.
   ReadOutcome bypass(SectorMask sectors, uint32_t reader) {
-    const PoolId fill = fills_.add({nullptr, sectors, kNoItem, readers_.add({reader, kNoItem})});
+    const PoolId fill = fills_.add({nullptr, sectors, kNoItem, kNoItem, reader});
     return {.fetch = sectors, .fill = fill, .waits = 1};
   }
 
@@ -50,28 +52,54 @@ class FillTable {
       while (*link != kNoItem && *link != id) link = &fills_[*link].next;
       if (*link == id) *link = fill.next;
     }
+    if (fill.first_reader != kNoReader) notify(fill.first_reader);
     for (PoolId entry = fill.readers; entry != kNoItem;) {
-      const Reader reader = readers_[entry];
+      const Readers group = readers_[entry];
       readers_.remove(entry);
-      entry = reader.next;
-      notify(reader.id);
+      entry = group.next;
+      __builtin_prefetch(&readers_[entry]);
+      for (uint32_t index = 0; index < group.count; ++index) notify(group.ids[index]);
     }
   }
 
+  /// For the host's cache: asks for what complete() will touch first, and then for what that leads to.
+  void prefetch(PoolId id) const { __builtin_prefetch(&fills_[id]); }
+  uint32_t prefetch_line(PoolId id) const {
+    __builtin_prefetch(fills_[id].line);
+    __builtin_prefetch(&readers_[fills_[id].readers]);
+    return fills_[id].first_reader;
+  }
+
  private:
-  struct Fill {
+  static constexpr uint32_t kNoReader = ~uint32_t{0};
+
+  struct alignas(32) Fill {
     CacheLine* line;
     SectorMask sectors;
     PoolId next;
-    PoolId readers;
+    PoolId readers;  ///< Those after the first.
+    uint32_t first_reader;
   };
-  struct Reader {
-    uint32_t id;
+  /// Readers are listed in groups, for a popular line has hundreds and each link is a miss on the host.
+  struct alignas(64) Readers {
+    std::array<uint32_t, 14> ids;
+    uint32_t count;
     PoolId next;
   };
 
+  void add_reader(Fill& fill, uint32_t reader) {
+    if (fill.first_reader == kNoReader) {
+      fill.first_reader = reader;
+    } else if (Readers& group = readers_[fill.readers];
+               fill.readers != kNoItem && group.count < group.ids.size()) {
+      group.ids[group.count++] = reader;
+    } else {
+      fill.readers = readers_.add({{reader}, 1, fill.readers});
+    }
+  }
+
   Pool<Fill> fills_;
-  Pool<Reader> readers_;
+  Pool<Readers> readers_;
 };
 
 }  // namespace memwarp

@@ -12,7 +12,7 @@ namespace memwarp {
 /// How long a cache should try to keep a line.
 enum class Retention : uint8_t { kNormal, kEvictFirst, kEvictLast };
 
-struct CacheLine {
+struct alignas(32) CacheLine {
   uint64_t line;
   SectorMask present;    ///< Sectors that are here or on their way.
   SectorMask dirty;      ///< Sectors with bytes that the next level does not have.
@@ -36,24 +36,34 @@ class TagArray {
   /// Finds the line or makes room for it, and marks it used. `evicted` is set only when room was made.
   CacheLine& use(uint64_t index, uint64_t line, Retention retention, CacheLine& evicted);
 
+  /// Ask the host's cache for a set's tags, and then for the entry that use() is likely to return.
+  void prefetch_line(uint64_t index, uint64_t line) const;
+  void prefetch_set(uint64_t index) const {
+    const size_t first = first_slot(index);
+    __builtin_prefetch(&fingerprints_[first]);
+    __builtin_prefetch(&last_use_[first]);
+  }
+
   uint64_t capacity_lines() const { return uint64_t{sets_.bins()} * ways_; }
   uint64_t allocations() const { return allocations_; }
   std::span<const CacheLine> lines() const { return lines_.span(); }
 
  private:
   /// Never zero, which marks an empty way. Sixteen of them fit one line of the host's cache.
-  static uint32_t fingerprint(uint64_t line) { return static_cast<uint32_t>(line << 1) | 1; }
+  static int32_t fingerprint(uint64_t line) { return static_cast<int32_t>(line << 1) | 1; }
 
   size_t first_slot(uint64_t index) const { return size_t{sets_.place(index).bin} * ways_; }
   int64_t find_slot(size_t first, uint64_t line) const;
+  uint32_t oldest_way(size_t first) const;
   size_t choose_victim(size_t first);
+  int32_t tick();
 
   uint32_t ways_;
   Interleave sets_;
-  ZeroedArray<uint32_t> fingerprints_;
-  ZeroedArray<uint64_t> last_use_;
+  ZeroedArray<int32_t> fingerprints_;
+  ZeroedArray<int32_t> last_use_;
   ZeroedArray<CacheLine> lines_;
-  uint64_t clock_;
+  int32_t clock_;
   uint64_t allocations_ = 0;
 };
 

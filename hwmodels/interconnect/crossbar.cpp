@@ -41,6 +41,12 @@ Crossbar::Crossbar(const CrossbarConfig& config, int sms, int partitions, Clock 
     const bool merges = kind != kSmOut && kind != kSmIn;
     links_.push_back({{}, clock.cycles(latency_cycles), clock.cycles(1 / bytes_per_cycle), kind, merges});
   };
+  const auto add_route = [&](Node from, Node to) {
+    const std::vector<LinkId> links = shortest_route(topology, from, to);
+    const Route route{static_cast<uint16_t>(route_links_.size()), static_cast<uint8_t>(links.size())};
+    route_links_.insert(route_links_.end(), links.begin(), links.end());
+    return route;
+  };
   for (int sm = 0; sm < sms; ++sm) {
     connect(sm, gpc_node(sm % gpcs), kSmOut, 0, config.sm_write_bytes_per_cycle);
     connect(gpc_node(sm % gpcs), sm, kSmIn, 0, config.sm_read_bytes_per_cycle);
@@ -56,12 +62,12 @@ Crossbar::Crossbar(const CrossbarConfig& config, int sms, int partitions, Clock 
     for (const int side : {0, 1}) {
       connect(switch_node(side), switch_node(1 - side), kBridge, config.bridge_latency_cycles,
               config.bridge_bytes_per_cycle);
-      across_.push_back(shortest_route(topology, switch_node(side), switch_node(1 - side)));
+      across_.push_back(add_route(switch_node(side), switch_node(1 - side)));
     }
   }
   for (int sm = 0; sm < sms; ++sm) {
-    to_l2_.push_back(shortest_route(topology, sm, switch_node(sm_partition_[sm])));
-    to_sm_.push_back(shortest_route(topology, switch_node(sm_partition_[sm]), sm));
+    to_l2_.push_back(add_route(sm, switch_node(sm_partition_[sm])));
+    to_sm_.push_back(add_route(switch_node(sm_partition_[sm]), sm));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
+
 #include <vector>
 
 #include "hwmodels/time.hpp"
@@ -25,7 +25,11 @@ struct CrossbarConfig {
 class Crossbar {
  public:
   using LinkId = uint32_t;
-  using Route = std::span<const LinkId>;
+  /// The links at `hops` positions from `first` on; see link_at().
+  struct Route {
+    uint16_t first;
+    uint8_t hops;
+  };
 
   Crossbar(const CrossbarConfig& config, int sms, int partitions, Clock clock);
 
@@ -34,6 +38,8 @@ class Crossbar {
   Route to_sm(int sm) const { return to_sm_[sm]; }
   /// From a partition to the other one.
   Route across(int from_partition) const { return across_[from_partition]; }
+
+  LinkId link_at(uint16_t position) const { return route_links_[position]; }
 
   /// Sends a packet over a link and returns when it arrives. Calls must come in order of time.
   Time cross(LinkId id, Time now, int payload_bytes) {
@@ -63,9 +69,10 @@ class Crossbar {
 
   std::vector<Link> links_;
   std::vector<int> sm_partition_;
-  std::vector<std::vector<LinkId>> to_l2_;
-  std::vector<std::vector<LinkId>> to_sm_;
-  std::vector<std::vector<LinkId>> across_;
+  std::vector<LinkId> route_links_;
+  std::vector<Route> to_l2_;
+  std::vector<Route> to_sm_;
+  std::vector<Route> across_;
 };
 
 }  // namespace memwarp

@@ -37,6 +37,8 @@ class L1Cache {
     return hits;
   }
 
+  const TagArray& tags() const { return tags_; }
+
   /// For writes that go past L1 and leave its copy stale.
   void invalidate(uint64_t line, SectorMask sectors) {
     if (CacheLine* entry = tags_.find(line, line)) entry->present &= ~sectors;

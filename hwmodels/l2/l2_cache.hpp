@@ -45,6 +45,8 @@ class L2Cache {
   Writeback write_copy(const L2Access& access, SectorMask complete);
   void invalidate_copy(const L2Access& access);
 
+  const TagArray& slice(uint32_t index) const { return slices_[index]; }
+
   const SliceMap& map() const { return map_; }
   FillTable& fills() { return fills_; }
   uint64_t capacity_lines() const { return slices_.size() * slices_.front().capacity_lines(); }

@@ -104,15 +104,18 @@ bool is_kernel_file(const std::string& path) {
 }
 
 WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch) {
+  // The inner types are named because GCC 12 destroys an unnamed one twice if a later initialiser throws.
   const LaunchSpec spec{
-      {path, read_text_file(path, ptx::kMaxSourceBytes), true, launch.defines, launch.include_folders,
-       parse_bounded(launch.max_registers, "--max-registers", 1, 255)},
+      ptx::KernelSource{path, read_text_file(path, ptx::kMaxSourceBytes), true, launch.defines,
+                        launch.include_folders,
+                        parse_bounded(launch.max_registers, "--max-registers", 1, 255)},
       launch.kernel,
-      {parse_dim3(launch.grid, "--grid"),
-       parse_dim3(launch.block, "--block"),
-       {},
-       static_cast<uint64_t>(parse_bounded(launch.shared, "--shared", 0, INT32_MAX).value_or(0)),
-       parse_bounded(launch.carveout, "--carveout", 0, 100)}};
+      ptx::LaunchRequest{
+          parse_dim3(launch.grid, "--grid"),
+          parse_dim3(launch.block, "--block"),
+          {},
+          static_cast<uint64_t>(parse_bounded(launch.shared, "--shared", 0, INT32_MAX).value_or(0)),
+          parse_bounded(launch.carveout, "--carveout", 0, 100)}};
   validate_launch_shape(spec.request.grid, spec.request.block);
   std::vector<ArgumentSpec> arguments = parse_arguments(launch);
   const std::vector<BufferFile> dumps = parse_buffer_files(launch.dumps, arguments, "--dump");

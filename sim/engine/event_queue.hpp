@@ -3,9 +3,9 @@
 #include <array>
 #include <bit>
 #include <queue>
+#include <span>
 #include <tuple>
 
-#include "common/pool.hpp"
 #include "hwmodels/time.hpp"
 
 namespace memwarp {
@@ -35,67 +35,40 @@ class EventQueue {
  public:
   void push(Time time, EventKind kind, uint32_t subject) {
     const int64_t slot = std::max(time >> kSlotShift, current_);
-    if (slot - current_ >= kSlots) {
-      distant_.emplace(time, serial_++, subject, kind);
-      return;
-    }
-    const PoolId id = nodes_.add({{time, subject, kind}, kNoItem});
+    if (slot - current_ >= kSlots) [[unlikely]]
+      return push_distant({time, subject, kind});
     const auto index = static_cast<size_t>(slot & (kSlots - 1));
-    List& list = lists_[index];
-    // An empty list's tail is the pool's unused first item, so linking needs no branch.
-    nodes_[list.tail].next = id;
-    list.head = list.head == kNoItem ? id : list.head;
-    list.tail = id;
-    occupied_[index / 64] |= uint64_t{1} << (index % 64);
-    ++size_;
+    if (slots_[index].empty()) open(index);
+    slots_[index].push_back({time, subject, kind});
   }
 
-  bool empty() const { return size_ == 0 && distant_.empty(); }
+  /// The events of the earliest slot, valid until the next call. Empty when there are none left.
+  std::span<const Event> pop_batch();
 
-  Event pop() {
-    while (lists_[current_ & (kSlots - 1)].head == kNoItem) advance();
-    List& list = lists_[current_ & (kSlots - 1)];
-    const Node node = nodes_[list.head];
-    nodes_.remove(list.head);
-    list = {node.next, node.next == kNoItem ? kNoItem : list.tail};
-    --size_;
-    return node.event;
+  int64_t current_slot() const { return current_; }
+  /// What has been pushed so far for a slot a little after the current one.
+  std::span<const Event> peek(int slots_ahead) const {
+    return slots_[(current_ + slots_ahead) & (kSlots - 1)];
   }
 
  private:
   static constexpr int kSlotShift = 19;
   static constexpr int64_t kSlots = 1 << 14;
 
-  struct Node {
-    Event event;
-    PoolId next;
-  };
-  struct List {
-    PoolId head = kNoItem;
-    PoolId tail = kNoItem;
-  };
   using Distant = std::tuple<Time, uint64_t, uint32_t, EventKind>;
 
-  void advance() {
-    const auto index = static_cast<size_t>(current_ & (kSlots - 1));
-    occupied_[index / 64] &= ~(uint64_t{1} << (index % 64));
-    const uint64_t ahead = occupied_[index / 64] >> (index % 64);
-    current_ += ahead != 0 ? std::countr_zero(ahead) : static_cast<int64_t>(64 - index % 64);
-    if (size_ == 0) current_ = std::max(current_, std::get<0>(distant_.top()) >> kSlotShift);
-    while (!distant_.empty() && (std::get<0>(distant_.top()) >> kSlotShift) - current_ < kSlots) {
-      const auto [time, serial, subject, kind] = distant_.top();
-      distant_.pop();
-      push(time, kind, subject);
-    }
-  }
+  void open(size_t index);
+  void push_distant(const Event& event);
+  void advance();
 
-  Pool<Node> nodes_;
-  std::vector<List> lists_ = std::vector<List>(kSlots);
+  std::vector<std::vector<Event>> slots_{kSlots};
   std::array<uint64_t, kSlots / 64> occupied_{};
+  size_t occupied_count_ = 0;
+  std::vector<Event> batch_;
+  std::vector<std::vector<Event>> spare_;  ///< Storage that was used last, and so is in the host's cache.
   std::priority_queue<Distant, std::vector<Distant>, std::greater<>> distant_;
   int64_t current_ = 0;
   uint64_t serial_ = 0;
-  size_t size_ = 0;
 };
 
 }  // namespace memwarp

@@ -38,7 +38,16 @@ class Engine {
   LaunchCounts run() {
     for (uint32_t seat = 0; seat < sms_.seat_count(); ++seat)
       context_.events.push(0, EventKind::kDispatch, seat);
-    while (!context_.events.empty()) handle(context_.events.pop());
+    int64_t slot = 0;
+    for (std::span<const Event> batch; !(batch = context_.events.pop_batch()).empty();) {
+      if (slot != context_.events.current_slot()) {
+        slot = context_.events.current_slot();
+        prefetch<0>();
+        prefetch<1>();
+        prefetch<2>();
+      }
+      for (const Event& event : batch) handle(event);
+    }
     if (!sms_.is_idle())
       throw KernelFault("kernel '{}': deadlock: warps of the trace wait at a barrier that never fills",
                         context_.launch->kernel);
@@ -58,6 +67,21 @@ class Engine {
   }
 
  private:
+  /// What is in flight on a GPU is far more than the host's caches hold. An event's data is asked for in
+  /// three steps as its slot draws near, each following a link that the one before has fetched.
+  template <int Depth>
+  void prefetch() const {
+    for (const Event& event : context_.events.peek(3 - Depth)) {
+      if (event.kind >= EventKind::kWarpStep && event.kind <= EventKind::kWarpExit) {
+        sms_.prefetch_warp(event.subject, Depth);
+      } else if (event.kind == EventKind::kAtSm && Depth > 0) {
+        sms_.prefetch_answer(memory_.peek(event.subject), Depth);
+      } else if (event.kind >= EventKind::kAtSm && event.kind <= EventKind::kFill) {
+        memory_.prefetch(event, Depth);
+      }
+    }
+  }
+
   void handle(const Event& event) {
     switch (event.kind) {
       case EventKind::kDispatch:

@@ -41,6 +41,8 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
   const int line_shift = context_->geometry.line_shift();
   const uint64_t base =
       context_->patterns.origin(access) + (access.space == Space::kLocal ? origin.local_memory : 0);
+  for (const LineAccess& line : pattern.coalesced.lines())
+    l1_.tags().prefetch_set((base + (line.line << line_shift)) >> line_shift);
   for (int index = 0; index < pattern.coalesced.line_count; ++index) {
     const LineAccess& line = pattern.coalesced.line_slots[index];
     const uint64_t address = base + (line.line << line_shift);
@@ -60,7 +62,7 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
 }
 
 int LoadStoreUnit::access_line(Time departure, const Instruction& instruction, uint32_t reader,
-                               LineRequest request, const ByteMask& bytes) {
+                               LineRequest& request, const ByteMask& bytes) {
   const bool bypass = instruction.memory.l1 == CacheHint::kBypass;
   const Retention retention = retention_of(instruction.memory.l1);
   Figures<Counter>& counts = context_->tally.site(request.site);

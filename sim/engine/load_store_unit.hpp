@@ -37,7 +37,7 @@ class LoadStoreUnit {
 
  private:
   /// Looks a line up in L1 and sends on what must go to L2. Returns how many fills the reader waits for.
-  int access_line(Time departure, const Instruction& instruction, uint32_t reader, LineRequest request,
+  int access_line(Time departure, const Instruction& instruction, uint32_t reader, LineRequest& request,
                   const ByteMask& bytes);
 
   Context* context_;

@@ -28,7 +28,9 @@ MemorySystem::MemorySystem(Context& context, L2Cache& l2, uint32_t serial)
 
 void MemorySystem::address(Packet& packet, int partition) {
   packet.partition = static_cast<uint8_t>(partition);
-  packet.place = l2_->map().place(packet.line, partition);
+  const SlicePlace place = l2_->map().place(packet.line, partition);
+  packet.slice = static_cast<uint16_t>(place.slice);
+  packet.set_index = place.index;
 }
 
 void MemorySystem::send(Time departure, const LineRequest& request, const ByteMask& bytes) {
@@ -48,8 +50,8 @@ LineRequest MemorySystem::receive(PoolId id) {
 void MemorySystem::start(Time departure, PoolId id, Crossbar::Route route, int payload_bytes,
                          EventKind on_arrival) {
   Packet& packet = packets_[id];
-  packet.route = route.data();
-  packet.hops_left = static_cast<uint8_t>(route.size());
+  packet.route = route.first;
+  packet.hops_left = route.hops;
   packet.payload_bytes = static_cast<uint16_t>(payload_bytes);
   packet.on_arrival = on_arrival;
   travel(departure, id, false);
@@ -59,8 +61,9 @@ void MemorySystem::start(Time departure, PoolId id, Crossbar::Route route, int p
 void MemorySystem::travel(Time time, PoolId id, bool is_now) {
   Packet& packet = packets_[id];
   for (; packet.hops_left > 0; --packet.hops_left, ++packet.route, is_now = false) {
-    if (!is_now && crossbar_.merges(*packet.route)) return context_->events.push(time, EventKind::kHop, id);
-    time = crossbar_.cross(*packet.route, time, packet.payload_bytes);
+    const Crossbar::LinkId link = crossbar_.link_at(packet.route);
+    if (!is_now && crossbar_.merges(link)) return context_->events.push(time, EventKind::kHop, id);
+    time = crossbar_.cross(link, time, packet.payload_bytes);
   }
   context_->events.push(time, packet.on_arrival, id);
 }
@@ -82,7 +85,7 @@ void MemorySystem::on_slice(Time now, PoolId id) {
   // A slice looks up one tag a cycle, and updates one address once a cycle.
   const Time duration =
       std::max(transfer, context_->l2_clock.period() * std::max<int>(packet.atomic_depth, 1));
-  packet.ready = slices_[packet.place.slice].acquire(now, duration) + slice_latency_;
+  packet.ready = slices_[packet.slice].acquire(now, duration) + slice_latency_;
 
   Figures<Counter>& counts = context_->tally.site(packet.site);
   counts[packet.crossed ? Counter::kBridgeSectors

@@ -42,13 +42,29 @@ class MemorySystem {
   void on_fill(Time now, PoolId id);
   DramSystem& dram() { return dram_; }
 
+  /// For the host's cache. Each depth follows one more of the links from an event's packet.
+  void prefetch(const Event& event, int depth) const {
+    const Packet& packet = packets_[event.subject];
+    if (depth == 0) {
+      __builtin_prefetch(&packet);
+    } else if (event.kind == EventKind::kAtSlice) {
+      const TagArray& tags = l2_->slice(packet.slice);
+      depth == 1 ? tags.prefetch_set(packet.set_index) : tags.prefetch_line(packet.set_index, packet.line);
+    } else if (event.kind == EventKind::kFill) {
+      depth == 1 ? l2_->fills().prefetch(packet.fill)
+                 : __builtin_prefetch(&packets_[l2_->fills().prefetch_line(packet.fill)]);
+    }
+  }
+  const LineRequest& peek(PoolId id) const { return packets_[id]; }
+
   void report_busy(Figures<Busy>& busy) const;
 
  private:
-  struct Packet : LineRequest {
-    SlicePlace place{};
-    Time ready = 0;  ///< When the slice has dealt with it, if no fill is awaited.
-    const Crossbar::LinkId* route = nullptr;
+  struct alignas(64) Packet : LineRequest {
+    uint64_t set_index = 0;
+    Time ready = 0;      ///< When the slice has dealt with it, if no fill is awaited.
+    uint16_t route = 0;  ///< Its next link, as a position among the crossbar's routes.
+    uint16_t slice = 0;
     PoolId bytes = kNoItem;
     uint16_t payload_bytes = 0;
     uint8_t hops_left = 0;
@@ -60,7 +76,7 @@ class MemorySystem {
 
   int bytes_of(SectorMask sectors) const { return count_sectors(sectors) * context_->geometry.sector_bytes; }
   static L2Access access_of(const Packet& packet) {
-    return {packet.place, packet.line, packet.sectors, packet.retention};
+    return {{packet.slice, packet.set_index}, packet.line, packet.sectors, packet.retention};
   }
   void address(Packet& packet, int partition);
   void start(Time departure, PoolId id, Crossbar::Route route, int payload_bytes, EventKind on_arrival);

@@ -73,9 +73,9 @@ void SmArray::await_operands(Time from, uint32_t id) {
   // An exiting warp waits for everything.
   const SlotMask waits = warp.step != nullptr ? warp.step->waits : ~SlotMask{0};
   if (warp.step != nullptr) warp.instruction = warp.step->instruction;
-  warp.blocked_on = waits & warp.outstanding;
+  warp.blocked = (waits & warp.outstanding) != 0;
   warp.stalled_since = from;
-  if (warp.blocked_on != 0) return;
+  if (warp.blocked) return;
 
   Time ready = from;
   int latest = 0;
@@ -224,8 +224,25 @@ void SmArray::on_fill(Time now, uint32_t reader) {
   if (--result.fills > 0) return;
   Warp& warp = warps_[id];
   warp.outstanding &= ~(SlotMask{1} << index);
-  if (warp.blocked_on != 0 && (warp.blocked_on & warp.outstanding) == 0)
-    await_operands(warp.stalled_since, id);
+  if (warp.blocked) await_operands(warp.stalled_since, id);
+}
+
+void SmArray::prefetch_warp(uint32_t id, int depth) const {
+  const Warp& warp = warps_[id];
+  if (depth == 0) return __builtin_prefetch(&warp);
+  if (depth > 1 || warp.step == nullptr || !warp.step->uses_mio) return;
+  warp.reader.prefetch();
+  if (warp.step->slot != Step::kNoSlot)
+    __builtin_prefetch(&slots_[size_t{id} * schedule_.slot_count + warp.step->slot]);
+}
+
+void SmArray::prefetch_answer(const LineRequest& request, int depth) const {
+  if (request.fill == kNoItem) return;
+  if (depth == 1) return fills_.prefetch(request.fill);
+  const uint32_t reader = fills_.prefetch_line(request.fill);
+  __builtin_prefetch(&warps_[reader >> kSlotBits]);
+  __builtin_prefetch(slots_.data() + size_t{reader >> kSlotBits} * schedule_.slot_count +
+                     reader % kUntracked);
 }
 
 bool SmArray::is_idle() const {

@@ -24,23 +24,28 @@ class SmArray {
   void on_exit(Time now, uint32_t warp);
   void on_answer(Time now, const LineRequest& request);
 
+  /// For the host's cache, as in MemorySystem.
+  void prefetch_warp(uint32_t warp, int depth) const;
+  void prefetch_answer(const LineRequest& request, int depth) const;
+
   /// When the last warp exited or the last write was acknowledged.
   Time last_activity() const { return last_activity_; }
   bool is_idle() const;
   void report_busy(Figures<Busy>& busy) const;
 
  private:
-  struct Warp {
+  struct alignas(64) Warp {
     const Step* step = nullptr;  ///< Null once the stream has ended.
     Time stalled_since = 0;
     SlotMask outstanding = 0;  ///< Slots that wait for fills.
     SlotMask unexpired = 0;    ///< Slots whose time of readiness may still lie ahead.
-    SlotMask blocked_on = 0;
-    uint32_t seat = 0;
+
     uint32_t instruction = 0;  ///< What its stalls are charged to.
+    uint32_t seat = 0;
     uint16_t sm = 0;
     uint8_t scheduler = 0;
-    int8_t barrier = -1;  ///< The one that it waits at.
+    bool blocked = false;  ///< Whether its step waits for a fill.
+    int8_t barrier = -1;   ///< The one that it waits at.
     StreamReader reader;
   };
   struct Slot {

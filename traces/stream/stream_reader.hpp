@@ -31,8 +31,12 @@ class StreamReader {
   stream::Access access() {
     const auto access = stream::Access::decode(position_, previous_base_);
     position_ += stream::kAccessWords + stream::list_words(access.form);
+    // Thousands of warps are read in turns, far more streams than the host follows by itself.
+    __builtin_prefetch(position_ + 16);
     return access;
   }
+
+  void prefetch() const { __builtin_prefetch(position_); }
 
  private:
   bool load_next_part() {

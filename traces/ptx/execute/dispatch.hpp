@@ -8,6 +8,8 @@ enum class VectorIsa : uint8_t { kBaseline, kAvx2, kAvx512 };
 
 /// The widest instruction set that Highway allows on this CPU.
 VectorIsa best_vector_isa();
+/// Applies to kernels that are lowered from now on. It lets one CPU test every version of the handlers.
+void limit_vector_isa(VectorIsa widest);
 
 /// Compiles a function, with everything that it calls inlined, once for each instruction set.
 template <auto Body>

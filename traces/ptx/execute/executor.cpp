@@ -14,7 +14,7 @@ Executor::Executor(const Program& program, const LaunchInfo& launch, const Devic
              .memory = &memory,
              .resolve = address_resolver(),
              .constants = std::move(constants)},
-      local_(size_t{launch.warps_per_block()} * kWarpSize * launch.local_bytes + 1),
+      local_(size_t{launch.warps_per_block()} * kWarpSize * launch.local_bytes),
       shared_variables_(program.shared_variables) {
   if (!shared_variables_.empty() && shared_variables_.back().bytes == 0)
     shared_variables_.back().bytes = launch.dynamic_shared_bytes;
@@ -84,7 +84,7 @@ void Executor::lend_register_file(Warp& warp) {
     free_register_files_.pop_back();
     return;
   }
-  warp.registers = register_files_.emplace_back(program_->register_file_bytes + 1).data();
+  warp.registers = register_files_.emplace_back(program_->register_file_bytes).data();
   warp.lanes = kAllLanes;
   for (const Op& op : program_->preamble) op.run(op, warp);
 }

@@ -1,0 +1,79 @@
+#include "common/process.hpp"
+#include "kernels/reference.hpp"
+#include "tests/support/simulation.hpp"
+#include "tests/support/support.hpp"
+#include "traces/ptx/compile/toolkit.hpp"
+
+namespace memwarp::test {
+namespace {
+
+void expect_passes(const std::string& workload, const std::string& settings) {
+  const RunResult run = run_builtin(workload, "a40", settings);
+  EXPECT_EQ(run.check, "passed") << workload << " " << settings << ": " << run.check_message;
+}
+
+TEST(Workloads, PassTheirChecksOnOddShapes) {
+  for (const char* settings : {"format=fp16 batch=3", "format=int8 group=0 layout=column pad=4",
+                               "format=int4 group=24 scales=inline pad=1 layout=interleaved"}) {
+    expect_passes("gemv", std::string("rows=37 cols=1001 ") + settings);
+  }
+  expect_passes("saxpy", "elements=1003 data=ramp");
+  expect_passes("copy", "elements=1003 width=2 stride=3 offset=1");
+  expect_passes("transpose", "rows=45 cols=70");
+  expect_passes("transpose", "rows=45 cols=70 kernel=naive");
+}
+
+TEST(WorkloadsSlow, EveryGemvFormatAndLayoutPassesItsCheck) {
+  for (const char* format : {"fp16", "int8", "int4"}) {
+    for (const char* layout : {"row", "column", "interleaved"}) {
+      for (const char* rest : {"", "group=32 scales=inline", "group=8 scales=inline align=12 block=32",
+                               "group=64 align=128 pad=16 batch=16 block=256"}) {
+        expect_passes("gemv",
+                      std::string("rows=13 cols=4999 format=") + format + " layout=" + layout + " " + rest);
+      }
+    }
+  }
+}
+
+TEST(WorkloadsSlow, NvccCompilesEveryKernel) {
+  const Sandbox sandbox;
+  for (const EmbeddedFile& file : embedded_kernels()) {
+    for (const char* architecture : {"-arch=sm_80", "-arch=sm_89", "-arch=sm_90"}) {
+      const ProcessResult result = run_process({ptx::find_toolkit().nvcc, "-cubin", architecture, "-o",
+                                                sandbox.path("out"), source_path("kernels") / file.name});
+      EXPECT_TRUE(result.succeeded) << file.name << ": " << result.output;
+    }
+  }
+}
+
+TEST(Gemv, WeightBytesCountScalesAndPadding) {
+  const auto bytes = [](const std::string& settings) {
+    const BuiltinWorkload& gemv = find_builtin_workload("gemv");
+    std::vector<Assignment> assignments{{"rows", "8"}, {"cols", "256"}};
+    for (const std::string& setting : split(settings, ' '))
+      assignments.push_back(parse_assignment(setting, ""));
+    DeviceMemory memory(1 << 20);
+    return gemv.build(Parameters("gemv", gemv.parameters, assignments), memory, false).weight_bytes;
+  };
+  EXPECT_EQ(bytes("format=fp16"), 8 * 512);
+  EXPECT_EQ(bytes("format=int4"), 8 * (128 + 2 * 2));
+  EXPECT_EQ(bytes("format=int8 pad=16"), 8 * (256 + 16 + 2 * 2));
+  EXPECT_EQ(bytes("group=32 scales=inline"), 8 * 8 * 18);
+  EXPECT_EQ(bytes("group=32 scales=inline align=32"), 8 * 8 * 32);
+  EXPECT_EQ(bytes("group=128 align=128"), 8 * 2 * (128 + 2));
+}
+
+TEST(References, NoticeAWrongElement) {
+  const std::vector<float> values{1, 2, 3, 4};
+  EXPECT_EQ(check_transpose(values, std::vector<float>{1, 3, 2, 4}, 2, 2), "");
+  EXPECT_EQ(check_transpose(values, values, 2, 2), "2 of 4 elements are wrong; element 1 is 2, not 3");
+  EXPECT_NE(check_copy(values, std::vector<float>{1, 2}, 1, 2), "");
+  EXPECT_NE(check_saxpy(1, values, values, std::vector<float>{2, 4, 6, NAN}), "");
+  ProductReference product(values, 1, 1);
+  product.add_row(0, values);
+  EXPECT_EQ(product.check(std::vector<float>{30}, 0.01F), "");
+  EXPECT_NE(product.check(std::vector<float>{29}, 0.01F), "");
+}
+
+}  // namespace
+}  // namespace memwarp::test

@@ -1,0 +1,27 @@
+#include "tests/support/simulation.hpp"
+
+namespace memwarp::test {
+namespace {
+
+RunResult run(Plan plan, const std::string& settings, const RunOptions& options) {
+  for (const std::string& setting : split(settings, ' ')) {
+    if (!setting.empty()) plan.settings.push_back(parse_assignment(setting, "--set"));
+  }
+  return run_plan(plan, options, 1).front();
+}
+
+}  // namespace
+
+RunResult run_builtin(const std::string& workload, const std::string& gpu, const std::string& settings,
+                      const RunOptions& options) {
+  return run({.workload = workload, .gpus = {gpu}}, settings, options);
+}
+
+RunResult run_cuda(const std::string& source, const FileLaunch& launch, const std::string& gpu,
+                   const std::string& settings, const RunOptions& options) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "test.cu", source);
+  return run({.workload = folder.path() / "test.cu", .launch = launch, .gpus = {gpu}}, settings, options);
+}
+
+}  // namespace memwarp::test

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sim/study/plan.hpp"
+
+namespace memwarp::test {
+
+/// `settings` is "KEY=VALUE KEY=VALUE", as for --set.
+RunResult run_builtin(const std::string& workload, const std::string& gpu, const std::string& settings,
+                      const RunOptions& options = {});
+/// Simulates CUDA source that has one kernel.
+RunResult run_cuda(const std::string& source, const FileLaunch& launch, const std::string& gpu = "rtx4090",
+                   const std::string& settings = "", const RunOptions& options = {});
+
+}  // namespace memwarp::test

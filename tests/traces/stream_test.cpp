@@ -1,0 +1,87 @@
+#include <random>
+
+#include "common/error.hpp"
+#include "tests/support/support.hpp"
+#include "traces/stream/prefetcher.hpp"
+#include "traces/stream/stream_reader.hpp"
+#include "traces/stream/stream_writer.hpp"
+
+namespace memwarp::test {
+namespace {
+
+struct Written {
+  Space space;
+  LaneMask lanes;
+  LaneAddresses addresses;
+};
+
+Written random_access(std::mt19937_64& random) {
+  Written access{static_cast<Space>(random() % 4),
+                 random() % 2 == 0 ? kAllLanes : static_cast<LaneMask>(random() & random()),
+                 {}};
+  const uint64_t base = random() >> 16;
+  const int64_t stride = static_cast<int64_t>(random()) >> (32 + random() % 32);
+  const uint64_t scatter = std::array<uint64_t, 3>{0, 0xffff, ~uint64_t{0} >> 8}[random() % 3];
+  for (int lane = 0; lane < kWarpSize; ++lane)
+    access.addresses[lane] = base + stride * lane + (random() & scatter);
+  return access;
+}
+
+TEST(Stream, AnyAddressesComeBackFromMemoryAndFromTheSpillFile) {
+  for (const uint64_t budget : {ChunkStore::kDefaultBudgetBytes, uint64_t{5000}}) {
+    std::mt19937_64 random(budget);
+    StreamWriter writer(std::make_shared<ChunkStore>(budget));
+    std::vector<Written> written;
+    for (uint32_t run = 0; run < 2000; ++run) {
+      const Written& access = written.emplace_back(random_access(random));
+      writer.begin_run(run, access.lanes);
+      writer.add_access(access.space, access.lanes, access.addresses);
+    }
+    BlockTrace block;
+    writer.finish(block);
+    EXPECT_GT(block.warps[0].chunks.size(), 10);
+
+    StreamReader reader;
+    reader.open(block, 0);
+    for (uint32_t run = 0; run < written.size(); ++run) {
+      ASSERT_TRUE(reader.has_item());
+      ASSERT_EQ(reader.run().run, run);
+      const stream::Access access = reader.access();
+      ASSERT_EQ(access.space, written[run].space);
+      ASSERT_EQ(access.lanes, written[run].lanes);
+      for_each_bit(access.lanes,
+                   [&](int lane) { ASSERT_EQ(access.address(lane), written[run].addresses[lane]); });
+    }
+    EXPECT_FALSE(reader.has_item());
+  }
+}
+
+/// Each block holds its own index, and block 700 fails.
+class Numbered : public BlockSource {
+ public:
+  BlockTrace next() override {
+    if (index_++ == 700) throw KernelFault("block 700");
+    return {.tails = {index_ - 1}};
+  }
+  bool can_skip() const override { return true; }
+  void skip(uint64_t blocks) override { index_ += static_cast<uint32_t>(blocks); }
+
+ private:
+  uint32_t index_ = 0;
+};
+
+TEST(Prefetcher, AnErrorComesAtItsOwnBlockAndOnlyIfThatIsAskedFor) {
+  Numbered source;
+  Prefetcher all(source, 5000);
+  for (uint32_t index = 0; index < 700; ++index) ASSERT_EQ(all.next().tails[0], index);
+  EXPECT_THROW(all.next(), KernelFault);
+
+  Numbered other;
+  Prefetcher skipping(other, 5000);
+  EXPECT_EQ(skipping.next().tails[0], 0);
+  skipping.skip(3999);
+  for (uint32_t index = 4000; index < 5000; ++index) ASSERT_EQ(skipping.next().tails[0], index);
+}
+
+}  // namespace
+}  // namespace memwarp::test
