@@ -17,7 +17,7 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder common hwmodels traces kernels sim apps)
+foreach(folder common hwmodels traces kernels sim validation apps)
   add_subdirectory(${folder})
 endforeach()
 

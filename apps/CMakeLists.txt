@@ -1,6 +1,6 @@
 file(GLOB report_sources CONFIGURE_DEPENDS report/*.cpp)
 add_library(memwarp_report STATIC ${report_sources})
-target_link_libraries(memwarp_report PUBLIC memwarp_sim)
+target_link_libraries(memwarp_report PUBLIC memwarp_validation)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(memwarp ${cli_sources})

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "apps/cli/accuracy_commands.hpp"
 #include "apps/cli/terminal.hpp"
 #include "apps/report/listing.hpp"
 #include "common/error.hpp"
@@ -72,6 +73,23 @@ void add_launch_flags(CLI::App& app, FileLaunch& launch) {
   add("--tolerance", launch.tolerance, "RELATIVE", "For --expect on floats")->check(CLI::NonNegativeNumber);
 }
 
+CLI::App* add_accuracy_command(CLI::App& app, const std::string& name, const std::string& help,
+                               AccuracyFlags& flags) {
+  CLI::App* command = app.add_subcommand(name, help);
+  command->add_option("folder", flags.folder, "Tables of measurements. Default: the project's own points");
+  add_repeatable(*command, "--gpu", flags.gpus, "G[,G...]",
+                 "Built-in names or YAML files. Default: those in the tables");
+  add_repeatable(*command, "--set", flags.settings, "gpu.KEY=VALUE", "A config key");
+  add_repeatable(*command, "--probe", flags.probes, "P[,P...]", "Use only these tables");
+  command->add_option("--rows-of", flags.rows_of,
+                      "Use the rows with this name in their gpu column. Default: the config's name");
+  command->add_option("--threads", flags.threads, "Worker threads. Results do not depend on it")
+      ->check(CLI::Range(1, 1024));
+  command->add_option("--json", flags.json, "Write the report as JSON; - is standard output")
+      ->type_name("FILE");
+  return command;
+}
+
 /// Names the nearest command or flag to one that does not exist.
 [[noreturn]] void fail_on_extra(const CLI::App& app, const std::string& word) {
   std::vector<std::string> names;
@@ -120,6 +138,18 @@ ExitStatus run_command_line(int argc, char** argv) {
   add_command(Command::kStudy, "study", "Compare named cases of a workload", "study",
               "A built-in name or a YAML file");
 
+  AccuracyFlags accuracy;
+  CLI::App* validate = add_accuracy_command(app, "validate", "Compare the model with measurements", accuracy);
+  validate->add_option("--csv", accuracy.csv, "Write every point as CSV; - is standard output")
+      ->type_name("FILE");
+  validate->add_option("--max-error", accuracy.max_error_pct, "Exit with 1 if a table's mean error is larger")
+      ->type_name("PERCENT");
+
+  CLI::App* calibrate = add_accuracy_command(app, "calibrate", "Fit a config to measurements", accuracy);
+  calibrate->add_option("--output", accuracy.output, "Where to write the fitted config; - is standard output")
+      ->type_name("FILE")
+      ->required();
+
   std::string topic;
   std::string listing_file;
   CLI::App* list = app.add_subcommand("list", "Show the GPUs, workloads, studies and metrics");
@@ -140,6 +170,8 @@ ExitStatus run_command_line(int argc, char** argv) {
     if (!level->remaining().empty()) fail_on_extra(*level, level->remaining().front());
   }
   if (&chosen == &app) throw InputError("a command is missing\n{}", app.help());
+  if (&chosen == validate) return validate_command(accuracy);
+  if (&chosen == calibrate) return calibrate_command(accuracy);
   if (&chosen != list) return simulate(flags);
   write_output(listing_file.empty() ? "-" : listing_file,
                listing_file.empty() ? text_listing(topic) : json_listing());

@@ -27,19 +27,6 @@ Plan make_plan(const SimulateFlags& flags) {
   return plan;
 }
 
-void check_destinations(const SimulateFlags& flags) {
-  if (flags.trace == "-") throw InputError("--save-trace needs a file");
-  std::set<fs::path> taken{fs::weakly_canonical(fs::absolute(flags.subject))};
-  for (const std::string& destination : {flags.json, flags.csv, flags.trace}) {
-    if (destination.empty() || destination == "/dev/null") continue;
-    if (destination != "-") require_writable(destination);
-    if (!taken.insert(destination == "-" ? "-" : fs::weakly_canonical(fs::absolute(destination))).second) {
-      throw InputError("'{}' is named twice: each output needs a place of its own, apart from the input",
-                       destination);
-    }
-  }
-}
-
 void write_reports(const SimulateFlags& flags, const Plan& plan, const std::vector<RunResult>& runs) {
   if (!flags.json.empty()) write_output(flags.json, json_report(runs));
   if (!flags.csv.empty()) write_output(flags.csv, csv_report(runs));
@@ -70,7 +57,8 @@ ExitStatus report_problems(const std::vector<RunResult>& runs, const std::vector
 ExitStatus simulate(const SimulateFlags& flags) {
   const Plan plan = make_plan(flags);
   const std::vector<Requirement> requirements(flags.requirements.begin(), flags.requirements.end());
-  check_destinations(flags);
+  if (flags.trace == "-") throw InputError("--save-trace needs a file");
+  check_destinations({flags.json, flags.csv, flags.trace}, flags.subject);
 
   std::vector<RunResult> runs;
   {

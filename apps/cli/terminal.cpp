@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "apps/report/table.hpp"
 #include "common/error.hpp"
@@ -17,6 +18,22 @@ void write_output(const std::string& destination, std::string_view text) {
   if (destination != "-") return write_file(destination, text);
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw InputError("cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
+void check_destinations(const std::vector<std::string>& destinations, const std::string& input) {
+  const auto identity = [](const std::string& name) {
+    return name == "-" ? fs::path(name) : fs::weakly_canonical(fs::absolute(name));
+  };
+  std::set<fs::path> taken;
+  if (!input.empty()) taken.insert(identity(input));
+  for (const std::string& destination : destinations) {
+    if (destination.empty() || destination == "/dev/null") continue;
+    if (destination != "-") require_writable(destination);
+    if (!taken.insert(identity(destination)).second) {
+      throw InputError("'{}' is named twice: each output needs a place of its own, apart from the input",
+                       destination);
+    }
   }
 }
 

@@ -1,26 +1,10 @@
 #include <fmt/core.h>
 
 #include "apps/report/reports.hpp"
+#include "common/csv.hpp"
 #include "sim/analysis/metrics.hpp"
 
 namespace memwarp {
-namespace {
-
-/// Quotes what needs it, and keeps a spreadsheet from taking text for a formula.
-std::string cell(const std::string& text) {
-  const bool formula = text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
-  if (!formula && text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = formula ? "\"'" : "\"";
-  for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
-  return quoted + '"';
-}
-
-std::string line_of(std::vector<std::string> cells) {
-  for (std::string& text : cells) text = cell(text);
-  return join(cells, ",") + "\n";
-}
-
-}  // namespace
 
 std::string csv_report(const std::vector<RunResult>& runs) {
   std::vector<std::string> keys;
@@ -36,7 +20,7 @@ std::string csv_report(const std::vector<RunResult>& runs) {
     header.push_back(std::ranges::count(fixed, key) == 0 ? key : "parameter." + key);
   for (const Metric& metric : all_metrics()) header.push_back(metric.name);
 
-  std::string text = line_of(header);
+  std::string text = csv_line(header);
   for (const RunResult& run : runs) {
     for (const LaunchResult& launch : run.launches) {
       std::vector<std::string> row{run.gpu,
@@ -52,7 +36,7 @@ std::string csv_report(const std::vector<RunResult>& runs) {
       for (const std::string& key : keys)
         row.push_back(run.parameters.contains(key) ? plain_text(run.parameters[key]) : "");
       for (const auto& [name, value] : launch.metrics) row.push_back(fmt::format("{}", value));
-      text += line_of(row);
+      text += csv_line(row);
     }
   }
   return text;

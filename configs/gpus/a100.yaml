@@ -1,47 +1,50 @@
-base: common
+# Written by 'memwarp calibrate'.
+base: datasheets/a100
+name: a100
 description: NVIDIA A100 SXM 80 GB (Ampere GA100, HBM2e)
-compute_capability: {value: 8.0, source: documented}
-sm:
-  count: {value: 108, source: documented}
-  clock_mhz: {value: 1410, source: documented, note: boost clock}
-  max_warps: {value: 64, source: documented}
-  max_blocks: {value: 32, source: documented}
-  shared_size: {value: 164KiB, source: documented}
-  results_per_cycle:
-    fp16: {value: 256, source: documented}
-    fp32: {value: 64, source: documented}
-    fp64: {value: 32, source: documented}
-  latency_cycles:
-    fp64: {value: 8, source: assumed}
-  mio:
-    shared_stage_cycles: {value: 1, source: measured, note: gpu-benches L1 strides}
-l1:
-  size: {value: 192KiB, source: documented}
-  latency_cycles: {value: 33, source: measured, note: gpu-benches latency}
-crossbar:
-  gpcs: {value: 7, source: documented}
-  latency_cycles: {value: 56, source: fitted, note: gpu-benches latency}
-  gpc_bytes_per_cycle: {value: 512, source: assumed}
-  bridge_latency_cycles: {value: 65, source: fitted, note: gpu-benches latency}
-  bridge_bytes_per_cycle: {value: 1280, source: assumed}
-l2:
-  size: {value: 40MiB, source: documented}
-  clock_mhz: {value: 1410, source: assumed, note: the SM clock}
-  slices: {value: 80, source: documented}
-  partitions: {value: 2, source: documented}
-  fetch_bytes: {value: 64, source: assumed, note: as on the H100}
-  read_bytes_per_cycle: {value: 64, source: documented}
-dram:
-  size: {value: 80GiB, source: documented}
-  bus_bits: {value: 5120, source: documented}
-  data_rate_gbps: {value: 3.186, source: documented}
-  channel_bits: {value: 128, source: assumed}
-  row_bytes: {value: 1KiB, source: assumed}
-  controller_ns: {value: 140, source: fitted, note: gpu-benches latency}
-  turnaround_ns: {value: 6, source: fitted, note: gpu-benches stream}
-  refresh_ns: {value: 125, source: fitted, note: gpu-benches stream}
-launch:
-  overhead_ns: {value: 1800, source: assumed, note: between the A40 and the GH200}
-  block_interval_ns: {value: 0.7, source: assumed, note: as on the A40}
-  block_latency_cycles: {value: 310, source: fitted, note: gpu-benches stream}
-  warp_interval_cycles: {value: 2, source: fitted, note: gpu-benches stream}
+l1.latency_cycles: {value: 33.2, source: fitted, note: to the latency probe}
+crossbar.latency_cycles: {value: 56.27, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 139.8, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 309.1, source: fitted, note: to the stream probe}
+launch.warp_interval_cycles: {value: 7.713, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.05881, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 101.3, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 90, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 37.54, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 38.22, source: fitted, note: to the l2-stream probe}
+fitted_to:
+  - a100 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=12799.5
+  - a100 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=2879.5
+  - a100 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=7423.5
+  - a100 latency buffer_kib=1046.5
+  - a100 latency buffer_kib=1143280.4
+  - a100 latency buffer_kib=232847.2
+  - a100 latency buffer_kib=46.4
+  - a100 latency buffer_kib=6297.6
+  - a100 latency buffer_kib=8.2
+  - a100 stream read block_threads=160 blocks_per_sm=1
+  - a100 stream read block_threads=160 blocks_per_sm=2
+  - a100 stream read block_threads=256 blocks_per_sm=2
+  - a100 stream read block_threads=32 blocks_per_sm=1
+  - a100 stream read block_threads=384 blocks_per_sm=2
+  - a100 stream read block_threads=512 blocks_per_sm=2
+  - a100 stream read block_threads=672 blocks_per_sm=2
+  - a100 stream read block_threads=80 blocks_per_sm=1
+  - a100 stream read block_threads=832 blocks_per_sm=2
+  - a100 stream read block_threads=960 blocks_per_sm=2
+  - a100 stream scale block_threads=224 blocks_per_sm=2
+  - a100 stream scale block_threads=384 blocks_per_sm=2
+  - a100 stream scale block_threads=512 blocks_per_sm=2
+  - a100 stream scale block_threads=672 blocks_per_sm=2
+  - a100 stream scale block_threads=832 blocks_per_sm=2
+  - a100 stream scale block_threads=960 blocks_per_sm=2
+  - a100 stream write block_threads=160 blocks_per_sm=1
+  - a100 stream write block_threads=160 blocks_per_sm=2
+  - a100 stream write block_threads=256 blocks_per_sm=2
+  - a100 stream write block_threads=32 blocks_per_sm=1
+  - a100 stream write block_threads=384 blocks_per_sm=2
+  - a100 stream write block_threads=512 blocks_per_sm=2
+  - a100 stream write block_threads=672 blocks_per_sm=2
+  - a100 stream write block_threads=80 blocks_per_sm=1
+  - a100 stream write block_threads=832 blocks_per_sm=2
+  - a100 stream write block_threads=960 blocks_per_sm=2

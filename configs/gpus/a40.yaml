@@ -1,47 +1,62 @@
-base: common
+# Written by 'memwarp calibrate'.
+base: datasheets/a40
+name: a40
 description: NVIDIA A40 (Ampere GA102, GDDR6)
-compute_capability: {value: 8.6, source: documented}
-sm:
-  count: {value: 84, source: documented}
-  clock_mhz: {value: 1740, source: documented, note: boost clock}
-  max_warps: {value: 48, source: documented}
-  max_blocks: {value: 16, source: documented}
-  shared_size: {value: 100KiB, source: documented}
-  results_per_cycle:
-    fp16: {value: 128, source: assumed}
-    fp32: {value: 128, source: documented}
-    fp64: {value: 2, source: documented}
-  latency_cycles:
-    fp64: {value: 48, source: assumed}
-  mio:
-    queue_depth: {value: 5, source: measured, note: Huerta et al. 2025}
-    scheduler_cycles: {value: 4, source: measured, note: Huerta et al. 2025}
-    shared_stage_cycles: {value: 2, source: measured, note: Huerta et al. 2025}
-l1:
-  size: {value: 128KiB, source: documented}
-  latency_cycles: {value: 33, source: measured, note: gpu-benches latency}
-crossbar:
-  gpcs: {value: 7, source: assumed}
-  latency_cycles: {value: 78, source: fitted, note: gpu-benches latency}
-  gpc_bytes_per_cycle: {value: 256, source: assumed}
-l2:
-  size: {value: 6MiB, source: documented}
-  clock_mhz: {value: 1740, source: assumed, note: the SM clock}
-  slices: {value: 48, source: assumed}
-  partitions: {value: 1, source: documented}
-  fetch_bytes: {value: 32, source: measured, note: on an RTX 3090}
-  read_bytes_per_cycle: {value: 32, source: assumed}
-dram:
-  size: {value: 48GiB, source: documented}
-  bus_bits: {value: 384, source: documented}
-  data_rate_gbps: {value: 14.5, source: documented}
-  channel_bits: {value: 16, source: assumed}
-  row_bytes: {value: 2KiB, source: assumed}
-  controller_ns: {value: 130, source: fitted, note: gpu-benches latency}
-  turnaround_ns: {value: 6, source: fitted, note: gpu-benches stream}
-  refresh_ns: {value: 43, source: fitted, note: gpu-benches stream}
-launch:
-  overhead_ns: {value: 1500, source: fitted, note: gpu-benches launch}
-  block_interval_ns: {value: 0.7, source: fitted, note: gpu-benches launch}
-  block_latency_cycles: {value: 330, source: fitted, note: gpu-benches stream}
-  warp_interval_cycles: {value: 2, source: fitted, note: gpu-benches stream}
+l1.latency_cycles: {value: 33.1, source: fitted, note: to the latency probe}
+crossbar.latency_cycles: {value: 78.65, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 134.1, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 308.9, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02249, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 29.94, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 129, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 18.91, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 27.26, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1333, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.6089, source: fitted, note: to the launch probe}
+fitted_to:
+  - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=1919.5
+  - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=2879.5
+  - a40 latency buffer_kib=1436.2
+  - a40 latency buffer_kib=206832.6
+  - a40 latency buffer_kib=30.2
+  - a40 latency buffer_kib=36891.9
+  - a40 latency buffer_kib=468.1
+  - a40 latency buffer_kib=5.1
+  - a40 launch elements=10394 block_threads=128
+  - a40 launch elements=106831 block_threads=256
+  - a40 launch elements=106831 block_threads=32
+  - a40 launch elements=16562 block_threads=256
+  - a40 launch elements=16562 block_threads=32
+  - a40 launch elements=26392 block_threads=128
+  - a40 launch elements=4096 block_threads=128
+  - a40 launch elements=42060 block_threads=256
+  - a40 launch elements=42060 block_threads=32
+  - a40 launch elements=6524 block_threads=256
+  - a40 launch elements=6524 block_threads=32
+  - a40 launch elements=67031 block_threads=128
+  - a40 stream read block_threads=192 blocks_per_sm=2
+  - a40 stream read block_threads=288 blocks_per_sm=2
+  - a40 stream read block_threads=32 blocks_per_sm=1
+  - a40 stream read block_threads=416 blocks_per_sm=2
+  - a40 stream read block_threads=512 blocks_per_sm=2
+  - a40 stream read block_threads=608 blocks_per_sm=2
+  - a40 stream read block_threads=64 blocks_per_sm=2
+  - a40 stream read block_threads=736 blocks_per_sm=2
+  - a40 stream read block_threads=80 blocks_per_sm=1
+  - a40 stream read block_threads=96 blocks_per_sm=2
+  - a40 stream scale block_threads=160 blocks_per_sm=2
+  - a40 stream scale block_threads=288 blocks_per_sm=2
+  - a40 stream scale block_threads=384 blocks_per_sm=2
+  - a40 stream scale block_threads=512 blocks_per_sm=2
+  - a40 stream scale block_threads=608 blocks_per_sm=2
+  - a40 stream scale block_threads=736 blocks_per_sm=2
+  - a40 stream write block_threads=192 blocks_per_sm=2
+  - a40 stream write block_threads=288 blocks_per_sm=2
+  - a40 stream write block_threads=32 blocks_per_sm=1
+  - a40 stream write block_threads=416 blocks_per_sm=2
+  - a40 stream write block_threads=512 blocks_per_sm=2
+  - a40 stream write block_threads=608 blocks_per_sm=2
+  - a40 stream write block_threads=64 blocks_per_sm=2
+  - a40 stream write block_threads=736 blocks_per_sm=2
+  - a40 stream write block_threads=80 blocks_per_sm=1
+  - a40 stream write block_threads=96 blocks_per_sm=2

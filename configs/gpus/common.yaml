@@ -47,12 +47,15 @@ dram:
   bank_groups: {value: 4, source: assumed, note: Accel-Sim's setting}
   interleave_bytes: {value: 256, source: assumed, note: Accel-Sim's setting}
   queue_depth: {value: 64, source: assumed}
-  write_batch: {value: 32, source: assumed}
+  write_batch: {value: 96, source: assumed}
   activate_ns: {value: 14, source: assumed, note: Accel-Sim's HBM2 setting}
   precharge_ns: {value: 14, source: assumed, note: Accel-Sim's HBM2 setting}
   read_ns: {value: 14, source: assumed, note: Accel-Sim's HBM2 setting}
   row_cycle_ns: {value: 47, source: assumed, note: Accel-Sim's HBM2 setting}
   activate_gap_ns: {value: 2, source: assumed}
-  refresh_interval_ns: {value: 1900, source: assumed}
+  turnaround_ns: {value: 20, source: assumed}
+  refresh_interval_ns: {value: 244, source: assumed, note: each of 16 banks every 3.9 us}
+  refresh_share: {value: 0.03, source: assumed}
+  bank_refresh_ns: {value: 150, source: assumed}
 launch:
   gap_ns: {value: 100, source: assumed, note: only its sum with overhead_ns shows in measurements}

@@ -1,48 +1,64 @@
-base: common
+# Written by 'memwarp calibrate'.
+base: datasheets/gh200
+name: gh200
 description: NVIDIA GH200 96 GB (Hopper GH100, HBM3)
-compute_capability: {value: 9.0, source: documented}
-sm:
-  count: {value: 132, source: documented}
-  clock_mhz: {value: 1980, source: documented, note: boost clock}
-  max_warps: {value: 64, source: documented}
-  max_blocks: {value: 32, source: documented}
-  shared_size: {value: 228KiB, source: documented}
-  results_per_cycle:
-    fp16: {value: 256, source: documented}
-    fp32: {value: 128, source: documented}
-    fp64: {value: 64, source: documented}
-  latency_cycles:
-    fp64: {value: 8, source: assumed}
-  mio:
-    shared_stage_cycles: {value: 1, source: measured, note: gpu-benches L1 strides}
-l1:
-  size: {value: 256KiB, source: documented}
-  latency_cycles: {value: 32, source: measured, note: gpu-benches latency}
-crossbar:
-  gpcs: {value: 8, source: assumed}
-  latency_cycles: {value: 94, source: fitted, note: gpu-benches latency}
-  gpc_bytes_per_cycle: {value: 512, source: assumed}
-  bridge_latency_cycles: {value: 65, source: fitted, note: gpu-benches latency}
-  bridge_bytes_per_cycle: {value: 1536, source: assumed}
-l2:
-  size: {value: 60MiB, source: documented}
-  clock_mhz: {value: 1980, source: assumed, note: the SM clock}
-  slices: {value: 96, source: assumed}
-  partitions: {value: 2, source: documented}
-  partition_mask: {value: 0xab000, source: measured, note: h100-microbench}
-  fetch_bytes: {value: 64, source: measured, note: on an H100}
-  read_bytes_per_cycle: {value: 64, source: assumed}
-dram:
-  size: {value: 96GiB, source: documented}
-  bus_bits: {value: 6144, source: assumed}
-  data_rate_gbps: {value: 5.238, source: assumed}
-  channel_bits: {value: 64, source: assumed}
-  row_bytes: {value: 1KiB, source: assumed}
-  controller_ns: {value: 115, source: fitted, note: gpu-benches latency}
-  turnaround_ns: {value: 6, source: fitted, note: gpu-benches stream}
-  refresh_ns: {value: 36, source: fitted, note: gpu-benches stream}
-launch:
-  overhead_ns: {value: 1900, source: fitted, note: gpu-benches launch}
-  block_interval_ns: {value: 0.6, source: fitted, note: gpu-benches launch}
-  block_latency_cycles: {value: 350, source: fitted, note: gpu-benches stream}
-  warp_interval_cycles: {value: 2, source: fitted, note: gpu-benches stream}
+l1.latency_cycles: {value: 32.25, source: fitted, note: to the latency probe}
+crossbar.latency_cycles: {value: 94.05, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 124.6, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 372, source: fitted, note: to the stream probe}
+launch.warp_interval_cycles: {value: 7.599, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02743, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 111.6, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 66, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 70.74, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 40, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1771, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.562, source: fitted, note: to the launch probe}
+fitted_to:
+  - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=1994.5
+  - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=3338.5
+  - gh200 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=5194.5
+  - gh200 latency buffer_kib=1284
+  - gh200 latency buffer_kib=1511715.4
+  - gh200 latency buffer_kib=307885.5
+  - gh200 latency buffer_kib=48.4
+  - gh200 latency buffer_kib=6.6
+  - gh200 latency buffer_kib=9633.2
+  - gh200 launch elements=10394 block_threads=256
+  - gh200 launch elements=106831 block_threads=32
+  - gh200 launch elements=1098763 block_threads=128
+  - gh200 launch elements=16562 block_threads=1024
+  - gh200 launch elements=170268 block_threads=32
+  - gh200 launch elements=26392 block_threads=1024
+  - gh200 launch elements=271378 block_threads=32
+  - gh200 launch elements=4096 block_threads=256
+  - gh200 launch elements=42060 block_threads=1024
+  - gh200 launch elements=432530 block_threads=128
+  - gh200 launch elements=6524 block_threads=256
+  - gh200 launch elements=689381 block_threads=128
+  - gh200 stream read block_threads=160 blocks_per_sm=1
+  - gh200 stream read block_threads=160 blocks_per_sm=2
+  - gh200 stream read block_threads=256 blocks_per_sm=2
+  - gh200 stream read block_threads=32 blocks_per_sm=1
+  - gh200 stream read block_threads=384 blocks_per_sm=2
+  - gh200 stream read block_threads=512 blocks_per_sm=2
+  - gh200 stream read block_threads=672 blocks_per_sm=2
+  - gh200 stream read block_threads=80 blocks_per_sm=1
+  - gh200 stream read block_threads=832 blocks_per_sm=2
+  - gh200 stream read block_threads=960 blocks_per_sm=2
+  - gh200 stream scale block_threads=224 blocks_per_sm=2
+  - gh200 stream scale block_threads=384 blocks_per_sm=2
+  - gh200 stream scale block_threads=512 blocks_per_sm=2
+  - gh200 stream scale block_threads=672 blocks_per_sm=2
+  - gh200 stream scale block_threads=832 blocks_per_sm=2
+  - gh200 stream scale block_threads=960 blocks_per_sm=2
+  - gh200 stream write block_threads=160 blocks_per_sm=1
+  - gh200 stream write block_threads=160 blocks_per_sm=2
+  - gh200 stream write block_threads=256 blocks_per_sm=2
+  - gh200 stream write block_threads=32 blocks_per_sm=1
+  - gh200 stream write block_threads=384 blocks_per_sm=2
+  - gh200 stream write block_threads=512 blocks_per_sm=2
+  - gh200 stream write block_threads=672 blocks_per_sm=2
+  - gh200 stream write block_threads=80 blocks_per_sm=1
+  - gh200 stream write block_threads=832 blocks_per_sm=2
+  - gh200 stream write block_threads=960 blocks_per_sm=2

@@ -1,45 +1,63 @@
-base: common
+# Written by 'memwarp calibrate'.
+base: datasheets/l40
+name: l40
 description: NVIDIA L40 (Ada AD102, GDDR6)
-compute_capability: {value: 8.9, source: documented}
-sm:
-  count: {value: 142, source: documented}
-  clock_mhz: {value: 2490, source: documented, note: boost clock}
-  max_warps: {value: 48, source: documented}
-  max_blocks: {value: 24, source: documented}
-  shared_size: {value: 100KiB, source: documented}
-  results_per_cycle:
-    fp16: {value: 128, source: assumed}
-    fp32: {value: 128, source: documented}
-    fp64: {value: 2, source: documented}
-  latency_cycles:
-    fp64: {value: 48, source: assumed}
-  mio:
-    shared_stage_cycles: {value: 2, source: assumed, note: as on GA102}
-l1:
-  size: {value: 128KiB, source: documented}
-  latency_cycles: {value: 34, source: measured, note: gpu-benches latency}
-crossbar:
-  gpcs: {value: 12, source: assumed}
-  latency_cycles: {value: 61, source: fitted, note: gpu-benches latency}
-  gpc_bytes_per_cycle: {value: 256, source: assumed}
-l2:
-  size: {value: 96MiB, source: documented}
-  clock_mhz: {value: 1900, source: fitted, note: gpu-benches L2 stream}
-  slices: {value: 48, source: assumed}
-  partitions: {value: 1, source: documented}
-  fetch_bytes: {value: 32, source: assumed, note: as on GA102}
-  read_bytes_per_cycle: {value: 64, source: assumed}
-dram:
-  size: {value: 48GiB, source: documented}
-  bus_bits: {value: 384, source: documented}
-  data_rate_gbps: {value: 18, source: documented}
-  channel_bits: {value: 16, source: assumed}
-  row_bytes: {value: 2KiB, source: assumed}
-  controller_ns: {value: 102, source: fitted, note: gpu-benches latency}
-  turnaround_ns: {value: 6, source: fitted, note: gpu-benches stream}
-  refresh_ns: {value: 40, source: fitted, note: gpu-benches stream}
-launch:
-  overhead_ns: {value: 1100, source: fitted, note: gpu-benches launch}
-  block_interval_ns: {value: 0.53, source: fitted, note: gpu-benches launch}
-  block_latency_cycles: {value: 450, source: fitted, note: gpu-benches stream}
-  warp_interval_cycles: {value: 2, source: fitted, note: gpu-benches stream}
+l1.latency_cycles: {value: 34.15, source: fitted, note: to the latency probe}
+crossbar.latency_cycles: {value: 61.36, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 101.8, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 467.1, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.01685, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 204, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 91, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 23.77, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 34.17, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1064, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5257, source: fitted, note: to the launch probe}
+fitted_to:
+  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=21386.5
+  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=3338.5
+  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=9738.5
+  - l40 latency buffer_kib=10773.9
+  - l40 latency buffer_kib=1511715.4
+  - l40 latency buffer_kib=30.2
+  - l40 latency buffer_kib=458310.2
+  - l40 latency buffer_kib=5.1
+  - l40 latency buffer_kib=917.5
+  - l40 launch elements=10394 block_threads=1024
+  - l40 launch elements=106831 block_threads=256
+  - l40 launch elements=1098763 block_threads=128
+  - l40 launch elements=170268 block_threads=1024
+  - l40 launch elements=1751256 block_threads=128
+  - l40 launch elements=26392 block_threads=32
+  - l40 launch elements=271378 block_threads=1024
+  - l40 launch elements=4096 block_threads=256
+  - l40 launch elements=42060 block_threads=128
+  - l40 launch elements=6524 block_threads=1024
+  - l40 launch elements=67031 block_threads=128
+  - l40 launch elements=689381 block_threads=32
+  - l40 stream read block_threads=192 blocks_per_sm=2
+  - l40 stream read block_threads=288 blocks_per_sm=2
+  - l40 stream read block_threads=32 blocks_per_sm=1
+  - l40 stream read block_threads=416 blocks_per_sm=2
+  - l40 stream read block_threads=512 blocks_per_sm=2
+  - l40 stream read block_threads=608 blocks_per_sm=2
+  - l40 stream read block_threads=64 blocks_per_sm=2
+  - l40 stream read block_threads=736 blocks_per_sm=2
+  - l40 stream read block_threads=80 blocks_per_sm=1
+  - l40 stream read block_threads=96 blocks_per_sm=2
+  - l40 stream scale block_threads=160 blocks_per_sm=2
+  - l40 stream scale block_threads=288 blocks_per_sm=2
+  - l40 stream scale block_threads=384 blocks_per_sm=2
+  - l40 stream scale block_threads=512 blocks_per_sm=2
+  - l40 stream scale block_threads=608 blocks_per_sm=2
+  - l40 stream scale block_threads=736 blocks_per_sm=2
+  - l40 stream write block_threads=192 blocks_per_sm=2
+  - l40 stream write block_threads=288 blocks_per_sm=2
+  - l40 stream write block_threads=32 blocks_per_sm=1
+  - l40 stream write block_threads=416 blocks_per_sm=2
+  - l40 stream write block_threads=512 blocks_per_sm=2
+  - l40 stream write block_threads=608 blocks_per_sm=2
+  - l40 stream write block_threads=64 blocks_per_sm=2
+  - l40 stream write block_threads=736 blocks_per_sm=2
+  - l40 stream write block_threads=80 blocks_per_sm=1
+  - l40 stream write block_threads=96 blocks_per_sm=2

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "hwmodels/dram/dram_config.hpp"
@@ -41,6 +42,8 @@ struct GpuConfig {
   DramConfig dram;
   LaunchConfig launch;
   std::map<std::string, Provenance, std::less<>> provenance;
+  /// The measurements that calibration used, each as "GPU TABLE POINT".
+  std::set<std::string> fitted_to;
 
   LineGeometry geometry() const { return {line_bytes, sector_bytes}; }
   /// 89 for compute capability 8.9.

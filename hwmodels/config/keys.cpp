@@ -59,7 +59,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(l1.size), "bytes", 8 * kKiB, 16 * kMiB, "L1 plus shared memory, per SM"},
     {MEMWARP_KEY(l1.ways), "", 1, 1024, "Lines per set"},
     {MEMWARP_KEY(l1.latency_cycles), "SM cycles", 1, 1000, "Load that hits, to first use"},
-    {MEMWARP_KEY(l1.tags_per_cycle), "lines", 1, 32, "Lines that the tag stage looks up at once"},
+    {MEMWARP_KEY(l1.tags_per_cycle), "lines", 1, 32, "Banks of the tag stage, each looking up a line a cycle", kPowerOfTwo},
     {MEMWARP_KEY(l1.max_reads_in_flight), "requests", 1, 65536, "Reads of L2 that an SM may have open"},
     {MEMWARP_KEY(l1.max_writes_in_flight), "requests", 1, 65536, "Writes to L2 that an SM may have unacknowledged"},
 
@@ -100,8 +100,9 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(dram.row_cycle_ns), "ns", 0, 1000, "Between two activations of one bank (tRC)"},
     {MEMWARP_KEY(dram.activate_gap_ns), "ns", 0, 1000, "Between two activations in one channel (tRRD)"},
     {MEMWARP_KEY(dram.turnaround_ns), "ns", 0, 1000, "Idle bus at each change between reading and writing"},
-    {MEMWARP_KEY(dram.refresh_interval_ns), "ns", 100, 1e6, "Between two refresh pauses of a channel"},
-    {MEMWARP_KEY(dram.refresh_ns), "ns", 0, 1e4, "One refresh pause"},
+    {MEMWARP_KEY(dram.refresh_interval_ns), "ns", 100, 1e6, "Between two refresh commands of a channel, each for its next bank"},
+    {MEMWARP_KEY(dram.refresh_share), "", 0, 0.5, "The part of each interval in which the whole channel pauses"},
+    {MEMWARP_KEY(dram.bank_refresh_ns), "ns", 0, 1e4, "How long the refreshed bank stays closed"},
 
     {MEMWARP_KEY(launch.overhead_ns), "ns", 0, 1e6, "The part of a launch's duration in which no block runs"},
     {MEMWARP_KEY(launch.gap_ns), "ns", 0, 1e6, "Between two launches of one stream"},
@@ -158,7 +159,7 @@ const ConfigKey& find_config_key(std::string_view name, std::string_view place) 
   for (const ConfigKey& key : kKeys) {
     if (key.name == name) return key;
   }
-  std::vector<std::string> names{"base", "name", "description"};
+  std::vector<std::string> names{"base", "name", "description", "fitted_to"};
   for (const ConfigKey& key : kKeys) names.emplace_back(key.name);
   throw InputError("{}: unknown config key '{}'{}", place, name, suggest(name, names));
 }

@@ -27,6 +27,7 @@ struct Layer {
   std::string name;
   std::string description;
   std::vector<Setting> settings;
+  std::vector<std::string> fitted_to;
 };
 
 /// A value is plain, and then assumed, or `{value: V, source: S, note: N}`.
@@ -69,6 +70,10 @@ void read_entry(const YamlEntry& entry, const std::string& prefix, const std::st
     layer.name = entry.scalar();
   } else if (key == "description") {
     layer.description = entry.scalar();
+  } else if (key == "fitted_to") {
+    if (!entry.value.IsSequence()) throw InputError("{}: fitted_to must be a list", entry.place);
+    for (const YAML::Node& item : entry.value)
+      layer.fitted_to.push_back(YamlEntry{key, item, entry.place}.scalar());
   } else if (is_section(key)) {
     if (entry.value.IsNull()) return;
     for (const YamlEntry& child : yaml_entries(entry.value, file)) read_entry(child, key + ".", file, layer);
@@ -123,12 +128,14 @@ void apply_settings(const std::vector<Setting>& settings, GpuConfig& config) {
   follow_proportions(config, base, given);
 }
 
+std::string embedded_name(const std::string& name) { return fmt::format("gpus/{}.yaml", lower_case(name)); }
+
 /// `folder` is where a relative path starts; `place` is the line that named this config, if any.
 GpuConfig load_chain(const std::string& name, const fs::path& folder, const std::string& place, int depth) {
   if (depth > kMaxBaseDepth) {
     throw InputError("{}the chain of bases is longer than {}: does it loop?", place, kMaxBaseDepth);
   }
-  std::string file = fmt::format("gpus/{}.yaml", lower_case(name));
+  std::string file = embedded_name(name);
   std::string text;
   if (const auto builtin = find_embedded(embedded_configs(), file)) {
     text = *builtin;
@@ -150,6 +157,7 @@ GpuConfig load_chain(const std::string& name, const fs::path& folder, const std:
     config = load_chain(layer.base, fs::path(file).parent_path(), layer.base_place, depth + 1);
   config.name = layer.name.empty() ? fs::path(file).stem().string() : layer.name;
   config.description = layer.description;
+  config.fitted_to.insert(layer.fitted_to.begin(), layer.fitted_to.end());
   apply_settings(layer.settings, config);
   return config;
 }
@@ -160,6 +168,10 @@ const std::vector<std::string>& builtin_gpu_names() {
   static const std::vector<std::string> names{"rtx4090", "l40",  "rtx3090", "a40",
                                               "a100",    "h100", "h200",    "gh200"};
   return names;
+}
+
+bool is_builtin_config(const std::string& name) {
+  return find_embedded(embedded_configs(), embedded_name(name)).has_value();
 }
 
 GpuConfig load_gpu(const std::string& name_or_path, const std::vector<Assignment>& overrides) {

@@ -15,6 +15,9 @@ std::span<const EmbeddedFile> embedded_configs();
 
 const std::vector<std::string>& builtin_gpu_names();
 
+/// Whether the name is that of an embedded config, and so is not taken as a path.
+bool is_builtin_config(const std::string& name);
+
 /// Loads a built-in GPU or a YAML file, with its chain of bases, then applies `overrides` (keys without
 /// the "gpu." prefix) and validates the result.
 GpuConfig load_gpu(const std::string& name_or_path, const std::vector<Assignment>& overrides = {});

@@ -26,8 +26,6 @@ void validate(const GpuConfig& config, std::string_view origin) {
   require(config.l2.size / config.l2.slices >= static_cast<uint64_t>(config.line_bytes), "l2.size",
           "give a line to each of", "l2.slices");
   require(config.dram.bank_groups <= config.dram.banks, "dram.bank_groups", "not exceed", "dram.banks");
-  require(2 * config.dram.refresh_ns <= config.dram.refresh_interval_ns, "dram.refresh_ns",
-          "not exceed half of", "dram.refresh_interval_ns");
 }
 
 }  // namespace memwarp

@@ -13,7 +13,10 @@ DramChannel::DramChannel(const DramConfig& config, int sector_bytes, int index)
       activate_gap_(from_ns(config.activate_gap_ns)),
       turnaround_(from_ns(config.turnaround_ns)),
       refresh_interval_(from_ns(config.refresh_interval_ns)),
-      refresh_(from_ns(config.refresh_ns)),
+      refresh_(from_ns(config.refresh_share * config.refresh_interval_ns)),
+      // However few the banks, each must be open for half of the time.
+      bank_refresh_(std::min(from_ns(config.bank_refresh_ns), refresh_interval_ * config.banks / 2)),
+      first_refreshed_bank_(index),
       banks_(config.banks),
       group_free_at_(config.bank_groups),
       next_refresh_(refresh_interval_ * (index + 1) / config.channels()) {
@@ -52,11 +55,18 @@ void DramChannel::choose_direction() {
   bus_free_at_ += turnaround_;
 }
 
-/// Banks refresh one at a time behind the others' transfers; what shows is a short pause of the channel.
+/// Banks refresh in turn, behind the others' transfers. That costs little bandwidth, but an unlucky request
+/// waits long, and a block is as slow as its unluckiest request.
 void DramChannel::refresh_until(Time now) {
   if (now < next_refresh_) return;
   const Time latest = now - (now - next_refresh_) % refresh_interval_;
   bus_free_at_ = std::max(bus_free_at_, latest) + refresh_;
+  for (Time command = latest; command >= next_refresh_ && command + bank_refresh_ > now;
+       command -= refresh_interval_) {
+    Bank& bank = banks_[(first_refreshed_bank_ + command / refresh_interval_) % banks_.size()];
+    bank.open_row.reset();
+    bank.activate_from = std::max(bank.activate_from, command + bank_refresh_);
+  }
   next_refresh_ = latest + refresh_interval_;
 }
 

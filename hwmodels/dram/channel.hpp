@@ -72,6 +72,8 @@ class DramChannel {
   Time turnaround_;
   Time refresh_interval_;
   Time refresh_;
+  Time bank_refresh_;
+  size_t first_refreshed_bank_;
 
   std::vector<Bank> banks_;
   std::vector<Time> group_free_at_;

@@ -25,7 +25,8 @@ struct DramConfig {
   double activate_gap_ns = 0;
   double turnaround_ns = 0;
   double refresh_interval_ns = 0;
-  double refresh_ns = 0;
+  double refresh_share = 0;
+  double bank_refresh_ns = 0;
 
   /// A bus that is no multiple of the channel width is split evenly over the nearest count.
   int channels() const { return std::max((bus_bits + channel_bits / 2) / channel_bits, 1); }

@@ -9,7 +9,7 @@ void AccessPatterns::analyse(const stream::Access& access, const Instruction& in
   for_each_bit(access.lanes, [&](int lane) { lanes.address[lane] = access.address(lane) - shift; });
   pattern.lane_count = std::popcount(access.lanes);
   pattern.sectors = 0;
-  pattern.tag_wavefronts = 0;
+
   pattern.coalesced.line_count = 0;
 
   if (access.space == Space::kConstant) {
@@ -24,7 +24,6 @@ void AccessPatterns::analyse(const stream::Access& access, const Instruction& in
   if (access.space == Space::kShared) return;
   coalesce(lanes, geometry_, pattern.coalesced);
   for (const LineAccess& line : pattern.coalesced.lines()) pattern.sectors += count_sectors(line.sectors);
-  pattern.tag_wavefronts = ceil_div(pattern.coalesced.line_count, config_->l1.tags_per_cycle);
 }
 
 }  // namespace memwarp

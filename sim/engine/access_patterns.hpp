@@ -3,6 +3,7 @@
 #include "common/zeroed_array.hpp"
 #include "hwmodels/config/gpu_config.hpp"
 #include "hwmodels/l1/banks.hpp"
+#include "hwmodels/l1/tag_banks.hpp"
 #include "traces/stream/encoding.hpp"
 
 namespace memwarp {
@@ -11,11 +12,9 @@ namespace memwarp {
 struct AccessPattern {
   int lane_count;
   int sectors;
-  int tag_wavefronts;
+
   BankCost banks;
   CoalescedAccess coalesced;  ///< Empty for shared and constant memory. See AccessPatterns::origin().
-
-  int wavefronts() const { return std::max(banks.wavefronts, tag_wavefronts); }
 };
 
 /// Remembers patterns. Most accesses repeat an earlier one at another base, which makes their cost a lookup.
@@ -49,6 +48,14 @@ class AccessPatterns {
 
   /// What to add to the address of a pattern's line to get that of this access.
   uint64_t origin(const stream::Access& access) const { return access.base - phase(access) - kBias; }
+
+  /// The one cost that depends on where a pattern lies. `origin` includes any base that the stream leaves
+  /// out.
+  int tag_wavefronts(const AccessPattern& pattern, uint64_t origin) const {
+    return memwarp::tag_wavefronts(pattern.coalesced.lines(),
+                                   static_cast<int64_t>(origin) >> geometry_.line_shift(),
+                                   config_->l1.tags_per_cycle);
+  }
 
  private:
   static constexpr size_t kEntries = 1024;

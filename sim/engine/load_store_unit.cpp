@@ -35,12 +35,13 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
   if (access.lanes == 0) return {now, now};
   const Instruction& instruction = context_->launch->code.instructions[origin.instruction];
   const AccessPattern& pattern = context_->patterns.find(access, instruction);
-  const Mio::Passage passage = mio_.pass(now, origin.scheduler, pattern.wavefronts());
+  const uint64_t base =
+      context_->patterns.origin(access) + (access.space == Space::kLocal ? origin.local_memory : 0);
+  const int wavefronts = std::max(pattern.banks.wavefronts, context_->patterns.tag_wavefronts(pattern, base));
+  const Mio::Passage passage = mio_.pass(now, origin.scheduler, wavefronts);
   Issued issued{passage.queued, passage.finished + latency_by_space_[static_cast<size_t>(access.space)]};
 
   const int line_shift = context_->geometry.line_shift();
-  const uint64_t base =
-      context_->patterns.origin(access) + (access.space == Space::kLocal ? origin.local_memory : 0);
   for (const LineAccess& line : pattern.coalesced.lines())
     l1_.tags().prefetch_set((base + (line.line << line_shift)) >> line_shift);
   for (int index = 0; index < pattern.coalesced.line_count; ++index) {

@@ -98,7 +98,9 @@ void MemorySystem::on_slice(Time now, PoolId id) {
   }
   if (writes && !is_home) {
     if (packet.kind == Kind::kAtomic) l2_->invalidate_copy(access_of(packet));
-    if (packet.kind == Kind::kWrite) write_back(now, l2_->write_copy(access_of(packet), packet.complete));
+    if (packet.kind == Kind::kWrite)
+      packet.ready =
+          std::max(packet.ready, write_back(now, l2_->write_copy(access_of(packet), packet.complete)));
     send_home(packet.ready, id, bytes_of(packet.sectors));
   } else if (packet.kind == Kind::kWrite) {
     write(now, id);

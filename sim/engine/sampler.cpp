@@ -64,6 +64,7 @@ std::optional<BlockTrace> Sampler::next(Time now) {
       pull();
     }
   }
+  if (options_.on_dispatch) options_.on_dispatch(now);
   BlockTrace block = std::move(queued_.front());
   queued_.pop_front();
   return block;

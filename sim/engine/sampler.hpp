@@ -12,6 +12,8 @@ struct SamplingOptions {
   bool keeps_l2_state = false;  ///< Whether a later launch will find what this one leaves in L2.
   /// Called now and then with the share of the blocks that is done.
   std::function<void(double)> progress;
+  /// Called for each timed block, with the time at which a seat was ready for it.
+  std::function<void(Time)> on_dispatch;
 };
 
 /// The state of the timed model at one moment.

@@ -1,0 +1,133 @@
+#include "apps/cli/accuracy_commands.hpp"
+
+#include "apps/cli/terminal.hpp"
+#include "apps/report/validation_report.hpp"
+#include "common/error.hpp"
+#include "common/parallel.hpp"
+#include "hwmodels/config/loader.hpp"
+#include "validation/calibrate.hpp"
+
+namespace memwarp {
+namespace {
+
+std::vector<std::string> names_in(const std::vector<std::string>& flags) {
+  return flags.empty() ? flags : split(join(flags, ","), ',');
+}
+
+std::vector<Measurement> chosen_measurements(const AccuracyFlags& flags) {
+  std::vector<Measurement> rows =
+      flags.folder.empty() ? builtin_measurements() : load_measurements(flags.folder);
+  std::vector<std::string> known;
+  for (const Probe& probe : all_probes()) known.push_back(probe.name);
+  const std::vector<std::string> wanted = names_in(flags.probes);
+  for (const std::string& name : wanted) {
+    if (std::ranges::count(known, name) == 0)
+      throw InputError("unknown probe '{}'{}. There are: {}", name, suggest(name, known), join(known));
+  }
+  std::erase_if(rows, [&](const Measurement& row) {
+    return !wanted.empty() && std::ranges::count(wanted, row.probe->name) == 0;
+  });
+  return rows;
+}
+
+std::vector<std::string> gpus_in(const std::vector<Measurement>& rows) {
+  std::vector<std::string> names;
+  for (const Measurement& row : rows) {
+    if (std::ranges::count(names, row.gpu) == 0) names.push_back(row.gpu);
+  }
+  return names;
+}
+
+std::vector<Assignment> config_settings(const AccuracyFlags& flags) {
+  std::vector<Assignment> overrides;
+  for (const std::string& text : flags.settings) {
+    const Assignment setting = parse_assignment(text, "--set");
+    if (!setting.key.starts_with("gpu."))
+      throw InputError("--set '{}': only keys that start with 'gpu.' can be set here", text);
+    overrides.push_back({setting.key.substr(4), setting.value});
+  }
+  return overrides;
+}
+
+std::vector<GpuConfig> load_configs(const AccuracyFlags& flags, const std::vector<Measurement>& rows) {
+  std::vector<GpuConfig> configs;
+  for (const std::string& name : flags.gpus.empty() ? gpus_in(rows) : names_in(flags.gpus))
+    configs.push_back(load_gpu(name, config_settings(flags)));
+  if (configs.empty()) throw InputError("there are no measurements of the chosen probes");
+  return configs;
+}
+
+std::vector<ConfiguredRow> rows_for(const GpuConfig& config, const AccuracyFlags& flags,
+                                    const std::vector<Measurement>& rows) {
+  const std::string name = lower_case(flags.rows_of.empty() ? config.name : flags.rows_of);
+  std::vector<ConfiguredRow> own;
+  for (const Measurement& row : rows) {
+    if (row.gpu == name) own.emplace_back(&config, &row);
+  }
+  if (own.empty())
+    throw InputError("there are no measurements of '{}', only of {}. --rows-of names the ones to use", name,
+                     join(gpus_in(rows)));
+  return own;
+}
+
+Workers workers_for(const AccuracyFlags& flags, ProgressBar& bar) {
+  return {flags.threads != 0 ? flags.threads : available_cores(),
+          [&bar](double share) { bar.update(share); }};
+}
+
+}  // namespace
+
+ExitStatus validate_command(const AccuracyFlags& flags) {
+  constexpr size_t kMaxPointsShown = 200;
+  const std::vector<Measurement> rows = chosen_measurements(flags);
+  const std::vector<GpuConfig> configs = load_configs(flags, rows);
+  check_destinations({flags.json, flags.csv, flags.html});
+  std::vector<ConfiguredRow> jobs;
+  for (const GpuConfig& config : configs)
+    std::ranges::copy(rows_for(config, flags, rows), std::back_inserter(jobs));
+
+  std::vector<Comparison> comparisons;
+  {
+    ProgressBar bar;
+    comparisons = compare(jobs, workers_for(flags, bar));
+  }
+  if (!flags.json.empty()) write_output(flags.json, validation_json(comparisons));
+  if (!flags.csv.empty()) write_output(flags.csv, validation_csv(comparisons));
+  if (flags.json != "-" && flags.csv != "-" && flags.html != "-")
+    write_output("-", validation_text(comparisons, comparisons.size() <= kMaxPointsShown));
+
+  ExitStatus status = kDone;
+  for (const ErrorSummary& summary : summarise(comparisons)) {
+    if (!flags.max_error_pct || 100 * summary.mean <= *flags.max_error_pct) continue;
+    print_message("failed", fmt::format("the mean error of {} on {} is {:.1f}%", summary.probe->name,
+                                        summary.gpu, 100 * summary.mean));
+    status = kCheckFailed;
+  }
+  return status;
+}
+
+ExitStatus calibrate_command(const AccuracyFlags& flags) {
+  const std::vector<Measurement> rows = chosen_measurements(flags);
+  if (names_in(flags.gpus).size() != 1) throw InputError("calibrate needs one --gpu to start from");
+  const GpuConfig start = load_configs(flags, rows).front();
+  std::string base = names_in(flags.gpus).front();
+  const bool is_file = !is_builtin_config(base);
+  check_destinations({flags.output, flags.json}, is_file ? base : "");
+  if (is_file)
+    base = flags.output == "-" ? fs::absolute(base)
+                               : fs::relative(base, fs::absolute(flags.output).parent_path());
+  std::vector<const Measurement*> own;
+  for (const auto& [config, row] : rows_for(start, flags, rows)) own.push_back(row);
+
+  Calibration calibration;
+  {
+    ProgressBar bar;
+    calibration = calibrate(start, own, workers_for(flags, bar));
+  }
+  write_output(flags.output, calibration_yaml(calibration, base, config_settings(flags)));
+  if (!flags.json.empty()) write_output(flags.json, validation_json(calibration.comparisons));
+  if (flags.output != "-" && flags.json != "-") write_output("-", calibration_text(calibration));
+  return kDone;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,101 @@
+#include "apps/report/validation_report.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "apps/report/table.hpp"
+#include "common/csv.hpp"
+
+namespace memwarp {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string points_table(const std::vector<Comparison>& comparisons) {
+  Table table("llllrrrl");
+  table.add({"gpu", "probe", "point", "quantity", "predicted", "measured", "error"});
+  for (const Comparison& row : comparisons) {
+    for (size_t output = 0; output < row.predicted.size(); ++output) {
+      table.add({row.gpu, row.measured.probe->name, row.measured.describe(),
+                 row.measured.probe->outputs[output], fmt::format("{:.4g}", row.predicted[output]),
+                 fmt::format("{:.4g}", row.measured.values[output]),
+                 fmt::format("{:+.1f}%", 100 * row.error(output)), row.fitted ? "fitted" : "not fitted"});
+    }
+  }
+  return table.render() + "\n";
+}
+
+}  // namespace
+
+std::string validation_text(const std::vector<Comparison>& comparisons, bool with_points) {
+  Table table("lllrrrrrr");
+  table.add({"gpu", "probe", "quantity", "points", "fitted", "mean error", "on the unfitted", "worst",
+             "within 15%"});
+  for (const ErrorSummary& summary : summarise(comparisons)) {
+    table.add({summary.gpu, summary.probe->name, summary.probe->outputs[summary.output],
+               std::to_string(summary.rows), std::to_string(summary.fitted_rows), percent(summary.mean),
+               summary.mean_unfitted ? percent(*summary.mean_unfitted) : "-", percent(summary.worst),
+               percent(summary.share_close)});
+  }
+  return printable((with_points ? points_table(comparisons) : "") + table.render());
+}
+
+std::string calibration_text(const Calibration& calibration) {
+  Table table("lrrl");
+  table.add({"key", "before", "after"});
+  for (const Calibration::Value& value : calibration.values) {
+    table.add({value.key, value.before, value.after,
+               value.determined ? "fitted to " + value.probe : "not determined by these measurements"});
+  }
+  return table.render() + "\n" + validation_text(calibration.comparisons, false);
+}
+
+std::string validation_json(const std::vector<Comparison>& comparisons) {
+  Json json{{"schema", 1}, {"summaries", Json::array()}, {"points", Json::array()}};
+  for (const ErrorSummary& summary : summarise(comparisons)) {
+    json["summaries"].push_back(
+        {{"gpu", summary.gpu},
+         {"probe", summary.probe->name},
+         {"quantity", summary.probe->outputs[summary.output]},
+         {"points", summary.rows},
+         {"fitted_points", summary.fitted_rows},
+         {"mean_error_pct", 100 * summary.mean},
+         {"mean_unfitted_error_pct", summary.mean_unfitted ? Json(100 * *summary.mean_unfitted) : Json()},
+         {"worst_error_pct", 100 * summary.worst},
+         {"within_15_pct", 100 * summary.share_close}});
+  }
+  for (const Comparison& row : comparisons) {
+    Json inputs = row.measured.inputs.numbers;
+    if (!row.measured.inputs.kernel.empty()) inputs["kernel"] = row.measured.inputs.kernel;
+    for (size_t output = 0; output < row.predicted.size(); ++output) {
+      json["points"].push_back({{"gpu", row.gpu},
+                                {"probe", row.measured.probe->name},
+                                {"inputs", inputs},
+                                {"quantity", row.measured.probe->outputs[output]},
+                                {"predicted", row.predicted[output]},
+                                {"measured", row.measured.values[output]},
+                                {"error_pct", 100 * row.error(output)},
+                                {"fitted", row.fitted}});
+    }
+  }
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string validation_csv(const std::vector<Comparison>& comparisons) {
+  std::string text =
+      csv_line({"gpu", "probe", "point", "quantity", "predicted", "measured", "error_pct", "fitted"});
+  for (const Comparison& row : comparisons) {
+    for (size_t output = 0; output < row.predicted.size(); ++output) {
+      text += csv_line({row.gpu, row.measured.probe->name, row.measured.describe(),
+                        row.measured.probe->outputs[output], fmt::format("{:.6g}", row.predicted[output]),
+                        fmt::format("{}", row.measured.values[output]),
+                        fmt::format("{:.2f}", 100 * row.error(output)), row.fitted ? "true" : "false"});
+    }
+  }
+  return text;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,47 @@
+# What is known of this GPU, and starting values for the rest. ../gh200.yaml is fitted from it.
+base: common
+description: NVIDIA GH200 96 GB (Hopper GH100, HBM3)
+compute_capability: {value: 9.0, source: documented}
+sm:
+  count: {value: 132, source: documented}
+  clock_mhz: {value: 1980, source: documented, note: boost clock}
+  max_warps: {value: 64, source: documented}
+  max_blocks: {value: 32, source: documented}
+  shared_size: {value: 228KiB, source: documented}
+  results_per_cycle:
+    fp16: {value: 256, source: documented}
+    fp32: {value: 128, source: documented}
+    fp64: {value: 64, source: documented}
+  latency_cycles:
+    fp64: {value: 8, source: assumed}
+  mio:
+    shared_stage_cycles: {value: 1, source: measured, note: gpu-benches L1 strides}
+l1:
+  size: {value: 256KiB, source: documented}
+  latency_cycles: {value: 32, source: measured, note: gpu-benches latency}
+crossbar:
+  gpcs: {value: 8, source: assumed}
+  latency_cycles: {value: 94, source: assumed}
+  gpc_bytes_per_cycle: {value: 512, source: assumed}
+  bridge_latency_cycles: {value: 54, source: measured, note: h100-microbench finds the far side 160 to 175 cycles away}
+  bridge_bytes_per_cycle: {value: 1536, source: assumed}
+l2:
+  size: {value: 60MiB, source: documented}
+  clock_mhz: {value: 1980, source: assumed, note: the SM clock}
+  slices: {value: 96, source: assumed}
+  partitions: {value: 2, source: documented}
+  partition_mask: {value: 0xab000, source: measured, note: h100-microbench}
+  fetch_bytes: {value: 64, source: measured, note: on an H100}
+  read_bytes_per_cycle: {value: 64, source: assumed}
+dram:
+  size: {value: 96GiB, source: documented}
+  bus_bits: {value: 6144, source: assumed}
+  data_rate_gbps: {value: 5.238, source: assumed}
+  channel_bits: {value: 64, source: assumed}
+  row_bytes: {value: 1KiB, source: assumed}
+  controller_ns: {value: 115, source: assumed}
+launch:
+  overhead_ns: {value: 1900, source: assumed}
+  block_interval_ns: {value: 0.6, source: assumed}
+  block_latency_cycles: {value: 350, source: assumed}
+  warp_interval_cycles: {value: 2, source: assumed}

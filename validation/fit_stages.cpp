@@ -1,0 +1,67 @@
+#include "validation/fit_stages.hpp"
+
+namespace memwarp {
+namespace {
+
+using Config = const GpuConfig&;
+using Inputs = const ProbeInputs&;
+
+double share_of(uint64_t size, Inputs inputs, const char* column) {
+  return inputs.numbers.at(column) * 1024 / static_cast<double>(size);
+}
+
+double occupancy(Config config, Inputs inputs) {
+  return inputs.numbers.at("block_threads") * inputs.numbers.at("blocks_per_sm") /
+         (config.sm.max_warps * kWarpSize);
+}
+
+bool fits_l1(Config config, Inputs inputs) { return share_of(config.l1.size, inputs, "buffer_kib") < 0.5; }
+
+bool fits_near_l2(Config config, Inputs inputs) {
+  return share_of(config.l1.size, inputs, "buffer_kib") > 2 &&
+         share_of(config.l2.size, inputs, "buffer_kib") < 0.4;
+}
+
+bool exceeds_l2(Config config, Inputs inputs) { return share_of(config.l2.size, inputs, "buffer_kib") > 3; }
+
+// alone.
+bool only_reads_or_writes(Config /*config*/, Inputs inputs) { return inputs.kernel != "scale"; }
+
+bool mixes_reads_and_writes(Config config, Inputs inputs) {
+  return inputs.kernel == "scale" && occupancy(config, inputs) > 0.15;
+}
+
+bool saturates_l2_writes(Config config, Inputs inputs) {
+  return inputs.kernel == "write" && occupancy(config, inputs) > 0.7 &&
+         inputs.numbers.at("array_kib") > 1500 && share_of(config.l2.size, inputs, "array_kib") < 0.5;
+}
+
+bool launch_stays_in_l2(Config config, Inputs inputs) {
+  return 16 * inputs.numbers.at("elements") < 0.3 * static_cast<double>(config.l2.size);
+}
+
+}  // namespace
+
+const std::vector<FitStage>& fit_stages() {
+  static const std::vector<FitStage> stages{
+      {{{"l1.latency_cycles", 10, 200}}, "latency", fits_l1, 2},
+      {{{"crossbar.latency_cycles", 5, 500}}, "latency", fits_near_l2, 2},
+      {{{"dram.controller_ns", 10, 1000}}, "latency", exceeds_l2, 2},
+      {{{"launch.block_latency_cycles", 20, 5000},
+        {"launch.warp_interval_cycles", 0.5, 32},
+        {"dram.refresh_share", 0.002, 0.3},
+        {"dram.bank_refresh_ns", 20, 600}},
+       "stream",
+       only_reads_or_writes,
+       20},
+      {{{"dram.write_batch", 8, 512}, {"dram.turnaround_ns", 2, 30}}, "stream", mixes_reads_and_writes, 6},
+      {{{"l2.write_bytes_per_cycle", 8, 128}}, "l2-stream", saturates_l2_writes, 3},
+      {{{"launch.overhead_ns", 100, 20000}, {"launch.block_interval_ns", 0.05, 20}},
+       "launch",
+       launch_stays_in_l2,
+       12},
+  };
+  return stages;
+}
+
+}  // namespace memwarp

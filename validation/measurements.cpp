@@ -1,0 +1,114 @@
+#include "validation/measurements.hpp"
+
+#include <algorithm>
+
+#include "common/csv.hpp"
+#include "common/error.hpp"
+
+namespace memwarp {
+namespace {
+
+class TableReader {
+ public:
+  TableReader(const Probe& probe, std::string_view text, std::string file)
+      : probe_(&probe), file_(std::move(file)), rows_(parse_csv(text, file_)) {
+    if (rows_.empty()) throw InputError("{}: the table is empty", file_);
+  }
+
+  void read_into(std::vector<Measurement>& measurements) const {
+    for (const CsvRow& row : std::span(rows_).subspan(1)) {
+      if (row.cells.size() > rows_.front().cells.size())
+        throw InputError("{}:{}: the row has more cells than the header", file_, row.line);
+      Measurement measurement{probe_, lower_case(cell(row, "gpu"))};
+      if (!probe_->kernels.empty()) measurement.inputs.kernel = kernel(row);
+      for (const Probe::Column& column : probe_->inputs)
+        measurement.inputs.numbers[column.name] = number(row, column);
+      for (const std::string& output : probe_->outputs)
+        measurement.values.push_back(number(row, {output, 1e-9, 1e12}));
+      measurements.push_back(std::move(measurement));
+    }
+  }
+
+ private:
+  std::string cell(const CsvRow& row, const std::string& name) const {
+    const auto column = find_column(rows_.front(), name);
+    if (!column) throw InputError("{}:{}: there is no column '{}'", file_, rows_.front().line, name);
+    if (*column >= row.cells.size() || row.cells[*column].empty())
+      throw InputError("{}:{}: {} is missing", file_, row.line, name);
+    return row.cells[*column];
+  }
+
+  std::string kernel(const CsvRow& row) const {
+    std::string name = lower_case(cell(row, "kernel"));
+    if (std::ranges::count(probe_->kernels, name) == 0)
+      throw InputError("{}:{}: kernel is '{}', but must be one of {}", file_, row.line, name,
+                       join(probe_->kernels));
+    return name;
+  }
+
+  double number(const CsvRow& row, const Probe::Column& column) const {
+    std::string text = cell(row, column.name);
+    std::ranges::replace(text, ',', '.');
+    const auto value = parse_number(text);
+    if (!value || *value < column.minimum || *value > column.maximum) {
+      throw InputError("{}:{}: {} is '{}', but must be a number from {:g} to {:g}", file_, row.line,
+                       column.name, cell(row, column.name), column.minimum, column.maximum);
+    }
+    return *value;
+  }
+
+  const Probe* probe_;
+  std::string file_;
+  std::vector<CsvRow> rows_;
+};
+
+}  // namespace
+
+std::string Measurement::describe() const {
+  std::string text = inputs.kernel;
+  for (const Probe::Column& column : probe->inputs)
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", column.name, inputs.numbers.at(column.name));
+  return text;
+}
+
+std::vector<Measurement> builtin_measurements() {
+  std::vector<Measurement> measurements;
+  for (const Probe& probe : all_probes()) {
+    const std::string file = fmt::format("points/{}.csv", probe.name);
+    if (const auto text = find_embedded(embedded_validation_files(), file))
+      TableReader(probe, *text, file).read_into(measurements);
+  }
+  return measurements;
+}
+
+std::vector<Measurement> load_measurements(const fs::path& folder) {
+  std::vector<Measurement> measurements;
+  std::vector<std::string> names;
+  for (const Probe& probe : all_probes()) {
+    const fs::path path = folder / names.emplace_back(probe.name + ".csv");
+    std::error_code ignored;
+    if (fs::exists(path, ignored))
+      TableReader(probe, read_text_file(path, kMaxTableBytes), path).read_into(measurements);
+  }
+  if (measurements.empty())
+    throw InputError("{}: no measurements found. Expected a folder with some of {}", folder.string(),
+                     join(names));
+  return measurements;
+}
+
+std::string format_table(const Probe& probe, const std::vector<Measurement>& rows) {
+  std::string text = probe.kernels.empty() ? "gpu" : "gpu,kernel";
+  for (const Probe::Column& column : probe.inputs) text += "," + column.name;
+  text += "," + join(probe.outputs, ",") + "\n";
+  for (const Measurement& row : rows) {
+    if (row.probe != &probe) continue;
+    text += row.gpu + (probe.kernels.empty() ? "" : "," + row.inputs.kernel);
+    for (const Probe::Column& column : probe.inputs)
+      text += fmt::format(",{}", row.inputs.numbers.at(column.name));
+    for (const double value : row.values) text += fmt::format(",{:.6g}", value);
+    text += "\n";
+  }
+  return text;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,42 @@
+#include "validation/probes/probe.hpp"
+#include "validation/probes/rig.hpp"
+
+namespace memwarp {
+namespace {
+
+using ptx::Argument;
+
+std::vector<double> predict(const GpuConfig& config, const ProbeInputs& inputs) {
+  const uint32_t stride = inputs.whole("stride");
+  Rig rig(config);
+  const Buffer& out = rig.allocate("out", sizeof(float));
+  const Buffer& in = rig.allocate("in", (64 * uint64_t{stride} + 32) * sizeof(float));
+  const auto run = [&](uint32_t rounds) {
+    return rig
+        .launch("strides", {{1},
+                            {1024},
+                            {Argument::pointer(out), Argument::pointer(in), Argument::value("stride", stride),
+                             Argument::value("rounds", rounds), Argument::value("zero", 0U)}})
+        .result;
+  };
+  // The first launch warms L2, and the difference of the others leaves out the start.
+  run(4);
+  const LaunchResult shorter = run(16);
+  const LaunchResult longer = run(64);
+  const auto added = [&](const char* metric) { return longer.metric(metric) - shorter.metric(metric); };
+  const double requests = added("l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum");
+  return {added("sm__cycles_elapsed.max") / requests, added("l1tex__data_pipe_lsu_wavefronts.sum") / requests,
+          added("l1tex__t_output_wavefronts_pipe_lsu_mem_global_op_ld.sum") / requests};
+}
+
+}  // namespace
+
+Probe l1_strides_probe() {
+  return {"l1-strides",
+          {},
+          {{"stride", 0, 4096}},
+          {"cycles_per_request", "data_wavefronts", "tag_wavefronts"},
+          predict};
+}
+
+}  // namespace memwarp
