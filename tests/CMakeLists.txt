@@ -8,9 +8,14 @@ target_link_libraries(memwarp_test_support PUBLIC memwarp_report memwarp_cuda_he
 target_compile_definitions(memwarp_test_support PRIVATE MEMWARP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                         MEMWARP_PROGRAM="$<TARGET_FILE:memwarp>")
 
+add_library(memwarp_fake_driver SHARED validation/fake_driver/fake_driver.cpp)
+target_include_directories(memwarp_fake_driver PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(memwarp_fake_driver PRIVATE memwarp_cuda_headers)
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(memwarp_tests ${test_sources})
-target_link_libraries(memwarp_tests PRIVATE memwarp_test_support GTest::gmock_main)
+target_link_libraries(memwarp_tests PRIVATE memwarp_test_support memwarp_fake_driver GTest::gmock_main)
+target_compile_definitions(memwarp_tests PRIVATE MEMWARP_FAKE_DRIVER="$<TARGET_FILE:memwarp_fake_driver>")
 add_dependencies(memwarp_tests memwarp)
 # The tests' own code is not what takes their time, and it compiles in half the time this way.
 target_compile_options(memwarp_tests PRIVATE -O0)

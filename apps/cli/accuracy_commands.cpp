@@ -93,6 +93,7 @@ ExitStatus validate_command(const AccuracyFlags& flags) {
   }
   if (!flags.json.empty()) write_output(flags.json, validation_json(comparisons));
   if (!flags.csv.empty()) write_output(flags.csv, validation_csv(comparisons));
+  if (!flags.html.empty()) write_output(flags.html, validation_html(comparisons));
   if (flags.json != "-" && flags.csv != "-" && flags.html != "-")
     write_output("-", validation_text(comparisons, comparisons.size() <= kMaxPointsShown));
 
@@ -112,7 +113,7 @@ ExitStatus calibrate_command(const AccuracyFlags& flags) {
   const GpuConfig start = load_configs(flags, rows).front();
   std::string base = names_in(flags.gpus).front();
   const bool is_file = !is_builtin_config(base);
-  check_destinations({flags.output, flags.json}, is_file ? base : "");
+  check_destinations({flags.output, flags.json}, {is_file ? base : ""});
   if (is_file)
     base = flags.output == "-" ? fs::absolute(base)
                                : fs::relative(base, fs::absolute(flags.output).parent_path());

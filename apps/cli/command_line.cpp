@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "apps/cli/accuracy_commands.hpp"
+#include "apps/cli/measure.hpp"
 #include "apps/cli/terminal.hpp"
 #include "apps/report/listing.hpp"
 #include "common/error.hpp"
@@ -127,7 +128,10 @@ ExitStatus run_command_line(int argc, char** argv) {
   };
   const std::string workload_help = "A built-in name, or a .cu or .ptx file";
   const std::string vary_help = "Values to try, for any key that --set takes";
-  add_command(Command::kRun, "run", "Simulate a workload", "workload", workload_help);
+  add_command(Command::kRun, "run", "Simulate a workload", "workload", workload_help)
+      ->add_option("--against", flags.against,
+                   "Show a profile beside the prediction: 'ncu --csv' output or a .ncu-rep")
+      ->type_name("FILE");
   add_repeatable(*add_command(Command::kSweep, "sweep", "Run over the product of some values", "workload",
                               workload_help),
                  "--vary", flags.axes, "KEY=A,B,C", vary_help)
@@ -138,10 +142,21 @@ ExitStatus run_command_line(int argc, char** argv) {
   add_command(Command::kStudy, "study", "Compare named cases of a workload", "study",
               "A built-in name or a YAML file");
 
+  MeasureFlags measuring{.command_line = {argv + 1, argv + argc}};
+  CLI::App* on_gpu =
+      add_command(Command::kRun, "measure", "Run a workload on a real GPU, beside its prediction", "workload",
+                  workload_help + "; or 'probes'");
+  on_gpu->add_option("--output", measuring.output, "Where 'measure probes' writes its tables")
+      ->type_name("FOLDER");
+  on_gpu->add_flag("--launch-only", measuring.launch_only,
+                   "Only make the launches, once: for use under a profiler");
+  on_gpu->remove_option(on_gpu->get_option("--cache"));
+
   AccuracyFlags accuracy;
   CLI::App* validate = add_accuracy_command(app, "validate", "Compare the model with measurements", accuracy);
   validate->add_option("--csv", accuracy.csv, "Write every point as CSV; - is standard output")
       ->type_name("FILE");
+  validate->add_option("--html", accuracy.html, "Write plots, as one page")->type_name("FILE");
   validate->add_option("--max-error", accuracy.max_error_pct, "Exit with 1 if a table's mean error is larger")
       ->type_name("PERCENT");
 
@@ -170,6 +185,7 @@ ExitStatus run_command_line(int argc, char** argv) {
     if (!level->remaining().empty()) fail_on_extra(*level, level->remaining().front());
   }
   if (&chosen == &app) throw InputError("a command is missing\n{}", app.help());
+  if (&chosen == on_gpu) return measure(flags, measuring);
   if (&chosen == validate) return validate_command(accuracy);
   if (&chosen == calibrate) return calibrate_command(accuracy);
   if (&chosen != list) return simulate(flags);

@@ -26,6 +26,7 @@ struct SimulateFlags {
   std::string json;
   std::string csv;
   std::string trace;
+  std::string against;
   std::string trace_format = "native";
   int threads = 0;
   bool exact = false;
@@ -34,6 +35,9 @@ struct SimulateFlags {
   FileLaunch launch;
 };
 
-ExitStatus simulate(const SimulateFlags& flags);
+Plan make_plan(const SimulateFlags& flags);
+/// `amend` may add to the results before they are reported.
+ExitStatus simulate(const SimulateFlags& flags,
+                    const std::function<void(std::vector<RunResult>&)>& amend = {});
 
 }  // namespace memwarp

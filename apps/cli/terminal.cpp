@@ -21,12 +21,15 @@ void write_output(const std::string& destination, std::string_view text) {
   }
 }
 
-void check_destinations(const std::vector<std::string>& destinations, const std::string& input) {
+void check_destinations(const std::vector<std::string>& destinations,
+                        const std::vector<std::string>& inputs) {
   const auto identity = [](const std::string& name) {
     return name == "-" ? fs::path(name) : fs::weakly_canonical(fs::absolute(name));
   };
   std::set<fs::path> taken;
-  if (!input.empty()) taken.insert(identity(input));
+  for (const std::string& input : inputs) {
+    if (!input.empty()) taken.insert(identity(input));
+  }
   for (const std::string& destination : destinations) {
     if (destination.empty() || destination == "/dev/null") continue;
     if (destination != "-") require_writable(destination);

@@ -8,8 +8,10 @@ namespace memwarp {
 
 /// Writes to the file, atomically, or to standard output if `destination` is "-".
 void write_output(const std::string& destination, std::string_view text);
-/// Fails now, before any long work, if an output could not be written or would overwrite another, or `input`.
-void check_destinations(const std::vector<std::string>& destinations, const std::string& input = "");
+/// Fails now, before any long work, if an output could not be written or would overwrite another, or an
+/// input.
+void check_destinations(const std::vector<std::string>& destinations,
+                        const std::vector<std::string>& inputs = {});
 /// A line such as "memwarp: warning: ..." on standard error.
 void print_message(std::string_view severity, const std::string& text);
 

@@ -44,6 +44,7 @@ Json to_json(const LaunchResult& launch) {
             {"metrics", to_json(launch.metrics)},
             {"buffers", Json::array()},
             {"lines", Json::array()}};
+  if (!launch.measured.empty()) json["measured"] = to_json(launch.measured);
   for (const BufferResult& buffer : launch.buffers) json["buffers"].push_back(to_json(buffer));
   for (const LineResult& line : launch.lines) {
     json["lines"].push_back({{"file", fs::path(line.path).filename()},
@@ -62,6 +63,9 @@ Json to_json(const RunResult& run) {
   if (!run.label.empty()) json["case"] = run.label;
   if (!run.check_message.empty()) json["check_message"] = run.check_message;
   if (run.weight_bytes) json["weight_bytes"] = *run.weight_bytes;
+  if (run.hardware)
+    json["hardware"] = {
+        {"device", run.hardware->device}, {"check", run.hardware->check}, {"time_us", run.hardware->time_us}};
   json["advice"] = Json::array();
   json["launches"] = Json::array();
   for (const LaunchResult& launch : run.launches) json["launches"].push_back(to_json(launch));

@@ -89,6 +89,31 @@ std::string buffer_table(const LaunchResult& launch) {
   return table.render(2);
 }
 
+std::string error_text(double predicted, double measured) {
+  if (measured == 0) return predicted == 0 ? "+0.0%" : "-";
+  return fmt::format("{:+.1f}%", 100 * (predicted / measured - 1));
+}
+
+std::string profile_table(const LaunchResult& launch) {
+  const auto figure = [](double value) {
+    return value >= 1000 || value == std::floor(value) ? count(std::round(std::max(value, 0.0)))
+                                                       : fmt::format("{:.2f}", value);
+  };
+  Table table("lrrr");
+  table.add({"metric", "predicted", "measured", "error"});
+  for (const auto& [name, measured] : launch.measured)
+    table.add({std::string(name), figure(launch.metric(name)), figure(measured),
+               error_text(launch.metric(name), measured)});
+  return table.render(2);
+}
+
+std::string hardware_summary(const RunResult& run, const HardwareRun& hardware) {
+  return fmt::format("with {} caches: predicted {}, measured {} on the {} ({}){}\n",
+                     run.warm ? "warm" : "cold", format_time(run.time_us), format_time(hardware.time_us),
+                     hardware.device, error_text(run.time_us, hardware.time_us),
+                     hardware.check == "none" ? "" : "; its output check " + hardware.check);
+}
+
 std::string heading(const RunResult& run) {
   std::string text =
       fmt::format("{} on {}, simulated with {} caches", run.workload, run.gpu, run.warm ? "warm" : "cold");
@@ -113,7 +138,9 @@ std::string text_report(const std::vector<RunResult>& runs) {
     for (const LaunchResult& launch : run.launches) {
       parts.push_back(fmt::format("kernel {}\n{}\n{}\n{}", launch.kernel, launch_summary(launch),
                                   level_table(launch), buffer_table(launch)));
+      if (!launch.measured.empty()) parts.push_back(profile_table(launch));
     }
+    if (run.hardware) parts.push_back(hardware_summary(run, *run.hardware));
     if (run.launches.size() > 1) parts.push_back(fmt::format("total {}\n", format_time(run.time_us)));
   }
   parts.emplace_back(

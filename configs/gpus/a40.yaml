@@ -4,14 +4,14 @@ name: a40
 description: NVIDIA A40 (Ampere GA102, GDDR6)
 l1.latency_cycles: {value: 33.1, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 78.65, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 134.1, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 308.9, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.02249, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 29.94, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 129, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 18.91, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 27.26, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1333, source: fitted, note: to the launch probe}
+dram.controller_ns: {value: 134.3, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 306.1, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02328, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 38.88, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 128, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 13.93, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 27.27, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1335, source: fitted, note: to the launch probe}
 launch.block_interval_ns: {value: 0.6089, source: fitted, note: to the launch probe}
 fitted_to:
   - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=1919.5
@@ -34,29 +34,29 @@ fitted_to:
   - a40 launch elements=6524 block_threads=256
   - a40 launch elements=6524 block_threads=32
   - a40 launch elements=67031 block_threads=128
-  - a40 stream read block_threads=192 blocks_per_sm=2
-  - a40 stream read block_threads=288 blocks_per_sm=2
+  - a40 stream read block_threads=128 blocks_per_sm=2
+  - a40 stream read block_threads=224 blocks_per_sm=2
   - a40 stream read block_threads=32 blocks_per_sm=1
-  - a40 stream read block_threads=416 blocks_per_sm=2
-  - a40 stream read block_threads=512 blocks_per_sm=2
-  - a40 stream read block_threads=608 blocks_per_sm=2
+  - a40 stream read block_threads=352 blocks_per_sm=2
+  - a40 stream read block_threads=448 blocks_per_sm=2
+  - a40 stream read block_threads=544 blocks_per_sm=2
   - a40 stream read block_threads=64 blocks_per_sm=2
+  - a40 stream read block_threads=640 blocks_per_sm=2
   - a40 stream read block_threads=736 blocks_per_sm=2
   - a40 stream read block_threads=80 blocks_per_sm=1
-  - a40 stream read block_threads=96 blocks_per_sm=2
   - a40 stream scale block_threads=160 blocks_per_sm=2
   - a40 stream scale block_threads=288 blocks_per_sm=2
   - a40 stream scale block_threads=384 blocks_per_sm=2
   - a40 stream scale block_threads=512 blocks_per_sm=2
   - a40 stream scale block_threads=608 blocks_per_sm=2
   - a40 stream scale block_threads=736 blocks_per_sm=2
-  - a40 stream write block_threads=192 blocks_per_sm=2
-  - a40 stream write block_threads=288 blocks_per_sm=2
+  - a40 stream write block_threads=128 blocks_per_sm=2
+  - a40 stream write block_threads=224 blocks_per_sm=2
   - a40 stream write block_threads=32 blocks_per_sm=1
-  - a40 stream write block_threads=416 blocks_per_sm=2
-  - a40 stream write block_threads=512 blocks_per_sm=2
-  - a40 stream write block_threads=608 blocks_per_sm=2
+  - a40 stream write block_threads=352 blocks_per_sm=2
+  - a40 stream write block_threads=448 blocks_per_sm=2
+  - a40 stream write block_threads=544 blocks_per_sm=2
   - a40 stream write block_threads=64 blocks_per_sm=2
+  - a40 stream write block_threads=640 blocks_per_sm=2
   - a40 stream write block_threads=736 blocks_per_sm=2
   - a40 stream write block_threads=80 blocks_per_sm=1
-  - a40 stream write block_threads=96 blocks_per_sm=2

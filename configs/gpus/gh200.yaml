@@ -4,16 +4,16 @@ name: gh200
 description: NVIDIA GH200 96 GB (Hopper GH100, HBM3)
 l1.latency_cycles: {value: 32.25, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 94.05, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 124.6, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 372, source: fitted, note: to the stream probe}
-launch.warp_interval_cycles: {value: 7.599, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.02743, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 111.6, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 66, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 70.74, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 40, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1771, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.562, source: fitted, note: to the launch probe}
+dram.controller_ns: {value: 125.2, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 369.3, source: fitted, note: to the stream probe}
+launch.warp_interval_cycles: {value: 9.833, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02956, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 67.69, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 162, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 10.72, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 39.76, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1757, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5617, source: fitted, note: to the launch probe}
 fitted_to:
   - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=1994.5
   - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=3338.5
@@ -36,29 +36,29 @@ fitted_to:
   - gh200 launch elements=432530 block_threads=128
   - gh200 launch elements=6524 block_threads=256
   - gh200 launch elements=689381 block_threads=128
-  - gh200 stream read block_threads=160 blocks_per_sm=1
-  - gh200 stream read block_threads=160 blocks_per_sm=2
-  - gh200 stream read block_threads=256 blocks_per_sm=2
+  - gh200 stream read block_threads=224 blocks_per_sm=2
   - gh200 stream read block_threads=32 blocks_per_sm=1
-  - gh200 stream read block_threads=384 blocks_per_sm=2
-  - gh200 stream read block_threads=512 blocks_per_sm=2
-  - gh200 stream read block_threads=672 blocks_per_sm=2
-  - gh200 stream read block_threads=80 blocks_per_sm=1
-  - gh200 stream read block_threads=832 blocks_per_sm=2
-  - gh200 stream read block_threads=960 blocks_per_sm=2
+  - gh200 stream read block_threads=352 blocks_per_sm=2
+  - gh200 stream read block_threads=480 blocks_per_sm=2
+  - gh200 stream read block_threads=608 blocks_per_sm=2
+  - gh200 stream read block_threads=736 blocks_per_sm=2
+  - gh200 stream read block_threads=864 blocks_per_sm=2
+  - gh200 stream read block_threads=96 blocks_per_sm=1
+  - gh200 stream read block_threads=96 blocks_per_sm=2
+  - gh200 stream read block_threads=992 blocks_per_sm=2
   - gh200 stream scale block_threads=224 blocks_per_sm=2
   - gh200 stream scale block_threads=384 blocks_per_sm=2
   - gh200 stream scale block_threads=512 blocks_per_sm=2
   - gh200 stream scale block_threads=672 blocks_per_sm=2
   - gh200 stream scale block_threads=832 blocks_per_sm=2
   - gh200 stream scale block_threads=960 blocks_per_sm=2
-  - gh200 stream write block_threads=160 blocks_per_sm=1
-  - gh200 stream write block_threads=160 blocks_per_sm=2
-  - gh200 stream write block_threads=256 blocks_per_sm=2
+  - gh200 stream write block_threads=224 blocks_per_sm=2
   - gh200 stream write block_threads=32 blocks_per_sm=1
-  - gh200 stream write block_threads=384 blocks_per_sm=2
-  - gh200 stream write block_threads=512 blocks_per_sm=2
-  - gh200 stream write block_threads=672 blocks_per_sm=2
-  - gh200 stream write block_threads=80 blocks_per_sm=1
-  - gh200 stream write block_threads=832 blocks_per_sm=2
-  - gh200 stream write block_threads=960 blocks_per_sm=2
+  - gh200 stream write block_threads=352 blocks_per_sm=2
+  - gh200 stream write block_threads=480 blocks_per_sm=2
+  - gh200 stream write block_threads=608 blocks_per_sm=2
+  - gh200 stream write block_threads=736 blocks_per_sm=2
+  - gh200 stream write block_threads=864 blocks_per_sm=2
+  - gh200 stream write block_threads=96 blocks_per_sm=1
+  - gh200 stream write block_threads=96 blocks_per_sm=2
+  - gh200 stream write block_threads=992 blocks_per_sm=2

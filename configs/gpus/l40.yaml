@@ -4,15 +4,16 @@ name: l40
 description: NVIDIA L40 (Ada AD102, GDDR6)
 l1.latency_cycles: {value: 34.15, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 61.36, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 101.8, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 467.1, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.01685, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 204, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 91, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 23.77, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 34.17, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1064, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5257, source: fitted, note: to the launch probe}
+dram.controller_ns: {value: 102, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 477.4, source: fitted, note: to the stream probe}
+launch.warp_interval_cycles: {value: 3.748, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.01818, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 20.3, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 90, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 24.03, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 34.18, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1062, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5274, source: fitted, note: to the launch probe}
 fitted_to:
   - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=21386.5
   - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=3338.5
@@ -35,29 +36,29 @@ fitted_to:
   - l40 launch elements=6524 block_threads=1024
   - l40 launch elements=67031 block_threads=128
   - l40 launch elements=689381 block_threads=32
-  - l40 stream read block_threads=192 blocks_per_sm=2
-  - l40 stream read block_threads=288 blocks_per_sm=2
+  - l40 stream read block_threads=128 blocks_per_sm=2
+  - l40 stream read block_threads=224 blocks_per_sm=2
   - l40 stream read block_threads=32 blocks_per_sm=1
-  - l40 stream read block_threads=416 blocks_per_sm=2
-  - l40 stream read block_threads=512 blocks_per_sm=2
-  - l40 stream read block_threads=608 blocks_per_sm=2
+  - l40 stream read block_threads=352 blocks_per_sm=2
+  - l40 stream read block_threads=448 blocks_per_sm=2
+  - l40 stream read block_threads=544 blocks_per_sm=2
   - l40 stream read block_threads=64 blocks_per_sm=2
+  - l40 stream read block_threads=640 blocks_per_sm=2
   - l40 stream read block_threads=736 blocks_per_sm=2
   - l40 stream read block_threads=80 blocks_per_sm=1
-  - l40 stream read block_threads=96 blocks_per_sm=2
   - l40 stream scale block_threads=160 blocks_per_sm=2
   - l40 stream scale block_threads=288 blocks_per_sm=2
   - l40 stream scale block_threads=384 blocks_per_sm=2
   - l40 stream scale block_threads=512 blocks_per_sm=2
   - l40 stream scale block_threads=608 blocks_per_sm=2
   - l40 stream scale block_threads=736 blocks_per_sm=2
-  - l40 stream write block_threads=192 blocks_per_sm=2
-  - l40 stream write block_threads=288 blocks_per_sm=2
+  - l40 stream write block_threads=128 blocks_per_sm=2
+  - l40 stream write block_threads=224 blocks_per_sm=2
   - l40 stream write block_threads=32 blocks_per_sm=1
-  - l40 stream write block_threads=416 blocks_per_sm=2
-  - l40 stream write block_threads=512 blocks_per_sm=2
-  - l40 stream write block_threads=608 blocks_per_sm=2
+  - l40 stream write block_threads=352 blocks_per_sm=2
+  - l40 stream write block_threads=448 blocks_per_sm=2
+  - l40 stream write block_threads=544 blocks_per_sm=2
   - l40 stream write block_threads=64 blocks_per_sm=2
+  - l40 stream write block_threads=640 blocks_per_sm=2
   - l40 stream write block_threads=736 blocks_per_sm=2
   - l40 stream write block_threads=80 blocks_per_sm=1
-  - l40 stream write block_threads=96 blocks_per_sm=2

@@ -1,10 +1,13 @@
 #include "hwmodels/dram/channel.hpp"
 
+#include "common/bits.hpp"
+
 namespace memwarp {
 
 DramChannel::DramChannel(const DramConfig& config, int sector_bytes, int index)
     : queue_depth_(config.queue_depth),
       write_batch_(config.write_batch),
+      writes_to_collect_(write_batch_ - mix_bits(index) % write_batch_),
       burst_(from_ns(sector_bytes * config.channels() / config.peak_gb_per_s())),
       activate_(from_ns(config.activate_ns)),
       precharge_(from_ns(config.precharge_ns)),
@@ -42,15 +45,17 @@ Time DramChannel::enqueue(const DramRequest& request) {
 
 /// Fewer writes than a batch wait for more, unless the bus is turned their way already.
 bool DramChannel::has_work() const {
-  return !reads_.visible.empty() || writes_.size() >= (writing_ ? 1 : write_batch_);
+  return !reads_.visible.empty() || writes_.size() >= (writing_ ? 1 : writes_to_collect_);
 }
 
 void DramChannel::choose_direction() {
   const bool had_its_turn = served_in_direction_ >= write_batch_;
-  const bool turn = writing_ ? !reads_.visible.empty() && (had_its_turn || writes_.visible.empty())
-                             : writes_.size() >= write_batch_ && (had_its_turn || reads_.visible.empty());
+  const bool turn = writing_
+                        ? !reads_.visible.empty() && (had_its_turn || writes_.visible.empty())
+                        : writes_.size() >= writes_to_collect_ && (had_its_turn || reads_.visible.empty());
   if (!turn) return;
   writing_ = !writing_;
+  writes_to_collect_ = write_batch_;
   served_in_direction_ = 0;
   bus_free_at_ += turnaround_;
 }

@@ -30,7 +30,7 @@ class DramChannel {
     bool opened_row;
   };
 
-  /// `index` staggers the channels' refreshes.
+  /// `index` staggers the channels' refreshes and write batches, which a stream would otherwise keep in step.
   DramChannel(const DramConfig& config, int sector_bytes, int index);
 
   /// Returns when the controller is expected to have room for the request.
@@ -63,6 +63,7 @@ class DramChannel {
 
   size_t queue_depth_;
   size_t write_batch_;
+  size_t writes_to_collect_;
   Time burst_;
   Time activate_;
   Time precharge_;

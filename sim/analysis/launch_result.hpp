@@ -42,7 +42,8 @@ struct LaunchResult {
   std::string occupancy_limiter;
   uint64_t dirty_bytes_left = 0;
   MetricValues metrics;
-  Traffic traffic;  ///< Of global and local memory.
+  MetricValues measured;  ///< From a profile of a real GPU, if there is one.
+  Traffic traffic;        ///< Of global and local memory.
   ReadWrite shared_bytes;
   std::vector<BufferResult> buffers;
   std::vector<LineResult> lines;

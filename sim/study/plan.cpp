@@ -88,6 +88,13 @@ void Plan::vary(const std::string& axis) {
   varied_keys.push_back(key);
 }
 
+ResolvedWorkload resolve_workload(const Plan& plan) {
+  std::vector<Assignment> settings = plan.settings;
+  std::erase_if(settings,
+                [](const Assignment& setting) { return lower_case(setting.key).starts_with(kGpuPrefix); });
+  return resolve(plan, settings);
+}
+
 std::vector<RunResult> run_plan(const Plan& plan, const RunOptions& options, int threads) {
   if (plan.cases.size() > 1 && (!options.trace_path.empty() || !plan.launch.dumps.empty())) {
     throw InputError("--save-trace and --dump keep the outcome of one run, and this command makes {}",

@@ -28,6 +28,9 @@ struct Plan {
 
 constexpr size_t kMaxRuns = 100'000;
 
+/// The workload of the plan's first run.
+ResolvedWorkload resolve_workload(const Plan& plan);
+
 /// Checks every run before it starts any. The results are ordered by GPU, then by case.
 std::vector<RunResult> run_plan(const Plan& plan, const RunOptions& options, int threads);
 

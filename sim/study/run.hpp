@@ -18,6 +18,14 @@ struct RunOptions {
   std::function<void(double)> progress;
 };
 
+/// The same run on a real GPU.
+struct HardwareRun {
+  std::string device;
+  std::string check;
+  std::string check_message;
+  double time_us = 0;
+};
+
 struct RunResult {
   std::string workload;
   std::string label;  ///< The name of the case, in a study.
@@ -30,6 +38,7 @@ struct RunResult {
   std::optional<uint64_t> weight_bytes;
   std::vector<std::string> warnings;
   std::vector<LaunchResult> launches;
+  std::optional<HardwareRun> hardware;
 
   /// Over all launches, in both directions.
   double dram_bytes() const;

@@ -36,7 +36,8 @@ Probe l1_strides_probe() {
           {},
           {{"stride", 0, 4096}},
           {"cycles_per_request", "data_wavefronts", "tag_wavefronts"},
-          predict};
+          predict,
+          "stride"};
 }
 
 }  // namespace memwarp

@@ -1,25 +1,13 @@
-#include <numeric>
-
 #include "validation/probes/probe.hpp"
+#include "validation/probes/probe_kernels.hpp"
 #include "validation/probes/rig.hpp"
 
 namespace memwarp {
 namespace {
 
-constexpr uint64_t kLineBytes = 128;
 /// L2 behaves alike at any size, so a long cycle is shrunk together with it, to about this.
 constexpr double kLargestBytes = 6 << 20;
 constexpr uint32_t kTimedLoads = 8192;
-
-/// Links the first words of the buffer's lines into one random cycle (Sattolo's shuffle).
-void link_lines(const Buffer& buffer) {
-  std::vector<uint32_t> next(buffer.bytes / kLineBytes);
-  std::iota(next.begin(), next.end(), 0);
-  for (size_t index = next.size() - 1; index > 0; --index)
-    std::swap(next[index], next[random_bits(1, index) % index]);
-  for (size_t line = 0; line < next.size(); ++line)
-    buffer.as<uint64_t>()[line * kLineBytes / sizeof(uint64_t)] = buffer.address + next[line] * kLineBytes;
-}
 
 std::vector<double> predict(const GpuConfig& config, const ProbeInputs& inputs) {
   // Past a few times L2, everything misses.
@@ -27,10 +15,10 @@ std::vector<double> predict(const GpuConfig& config, const ProbeInputs& inputs) 
       std::min(inputs.numbers.at("buffer_kib") * 1024, 3.0 * static_cast<double>(config.l2.size));
   const double share = std::min(kLargestBytes / bytes, 1.0);
   Rig rig(config, share);
-  const uint64_t lines = std::max<uint64_t>(std::llround(bytes * share / kLineBytes), 1);
-  const Buffer& buffer = rig.allocate("cycle", lines * kLineBytes);
+  const uint64_t lines = std::max<uint64_t>(std::llround(bytes * share / kChaseLineBytes), 1);
+  const Buffer& buffer = rig.allocate("cycle", lines * kChaseLineBytes);
   const Buffer& end = rig.allocate("end", sizeof(uint64_t));
-  link_lines(buffer);
+  link_lines(buffer.as<uint64_t>(), buffer.address);
 
   const auto cycles = [&](uint64_t loads) {
     const ptx::LaunchRequest request{{1},
@@ -50,6 +38,8 @@ std::vector<double> predict(const GpuConfig& config, const ProbeInputs& inputs) 
 
 }  // namespace
 
-Probe latency_probe() { return {"latency", {}, {{"buffer_kib", 0.125, 1e9}}, {"cycles_per_load"}, predict}; }
+Probe latency_probe() {
+  return {"latency", {}, {{"buffer_kib", 0.125, 1e9}}, {"cycles_per_load"}, predict, "buffer_kib"};
+}
 
 }  // namespace memwarp

@@ -31,6 +31,7 @@ struct Probe {
   std::vector<std::string> outputs;
   /// One value for each output.
   std::vector<double> (*predict)(const GpuConfig&, const ProbeInputs&);
+  std::string axis;  ///< The input that plots have along x.
 };
 
 Probe l1_strides_probe();

@@ -54,3 +54,9 @@ extern "C" __global__ void strides(float* out, const float* in, unsigned stride,
   }
   if (sum == 123.0f) *out = sum;
 }
+
+// Timed from outside, this gives a real GPU's clock.
+extern "C" __global__ void spin(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "validation/probes/probe.hpp"
+#include "validation/probes/probe_kernels.hpp"
 
 namespace memwarp {
 namespace {
@@ -21,10 +22,7 @@ const ptx::CompiledKernel& probe_kernel(const std::string& name, int architectur
   static std::map<std::pair<std::string, int>, ptx::CompiledKernel> kernels;
   const std::scoped_lock lock(mutex);
   if (const auto found = kernels.find({name, architecture}); found != kernels.end()) return found->second;
-  const ptx::KernelSource source{
-      "validation/probes/probes.cu",
-      std::string(*find_embedded(embedded_validation_files(), "probes/probes.cu"))};
-  return kernels[{name, architecture}] = ptx::compile_kernel(source, name, architecture);
+  return kernels[{name, architecture}] = ptx::compile_kernel(probe_source(), name, architecture);
 }
 
 }  // namespace

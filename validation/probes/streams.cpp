@@ -1,4 +1,5 @@
 #include "validation/probes/probe.hpp"
+#include "validation/probes/probe_kernels.hpp"
 #include "validation/probes/rig.hpp"
 
 // The three probes that stream doubles, one to a thread. Each finds the rate at which blocks follow each
@@ -19,7 +20,7 @@ struct HeldBlocks {
       return compute_occupancy(config.sm, {static_cast<int>(threads), 0, shared_bytes, carveout_percent})
           .blocks;
     };
-    while (std::cmp_greater(resident(), inputs.whole("blocks_per_sm"))) shared_bytes += 256;
+    while (std::cmp_greater(resident(), inputs.whole("blocks_per_sm"))) shared_bytes += kSharedStepBytes;
     wave = std::max<uint64_t>(resident(), 1) * config.sm.count;
   }
 
@@ -59,7 +60,7 @@ double sustainable(const GpuConfig& config, double gb_per_s) {
 }
 
 std::vector<double> predict_stream(const GpuConfig& config, const ProbeInputs& inputs) {
-  const HeldBlocks blocks(config, inputs, 5);
+  const HeldBlocks blocks(config, inputs, kStreamCarveoutPercent);
   const double arrays = inputs.kernel == "scale" ? 2 : 1;
   const double l2_bytes =
       std::min(smallest_l2_bytes(config, arrays * blocks.wave_bytes()), static_cast<double>(config.l2.size));
@@ -76,7 +77,7 @@ std::vector<double> predict_stream(const GpuConfig& config, const ProbeInputs& i
 }
 
 std::vector<double> predict_l2_stream(const GpuConfig& config, const ProbeInputs& inputs) {
-  const HeldBlocks blocks(config, inputs, 20);
+  const HeldBlocks blocks(config, inputs, kL2StreamCarveoutPercent);
   const auto l2_bytes = static_cast<double>(config.l2.size);
   const double full_bytes = std::min(inputs.numbers.at("array_kib") * 1024, 2 * l2_bytes);
   const double share = std::min(
@@ -140,19 +141,17 @@ const Probe::Column kBlocksPerSm{"blocks_per_sm", 1, 64};
 }  // namespace
 
 Probe stream_probe() {
-  return {"stream", {"read", "write", "scale"}, {kThreads, kBlocksPerSm}, {"gb_per_s"}, predict_stream};
+  return {"stream",       {"read", "write", "scale"}, {kThreads, kBlocksPerSm}, {"gb_per_s"}, predict_stream,
+          "block_threads"};
 }
 
 Probe l2_stream_probe() {
-  return {"l2-stream",
-          {"read", "write"},
-          {kThreads, kBlocksPerSm, {"array_kib", 1, 1e9}},
-          {"gb_per_s"},
-          predict_l2_stream};
+  return {"l2-stream",  {"read", "write"}, {kThreads, kBlocksPerSm, {"array_kib", 1, 1e9}},
+          {"gb_per_s"}, predict_l2_stream, "array_kib"};
 }
 
 Probe launch_probe() {
-  return {"launch", {}, {{"elements", 1, 4e9}, kThreads}, {"gb_per_s"}, predict_launch};
+  return {"launch", {}, {{"elements", 1, 4e9}, kThreads}, {"gb_per_s"}, predict_launch, "elements"};
 }
 
 }  // namespace memwarp

@@ -11,9 +11,6 @@
 namespace memwarp::ptx {
 namespace {
 
-/// Taking a template's address instantiates it, and the variable's value then names its symbol.
-constexpr std::string_view kInstanceVariable = "memwarp_requested_kernel";
-
 std::string instance_symbol(const Module& module, const std::string& kernel) {
   for (const Variable& variable : module.variables) {
     if (variable.name == kInstanceVariable && !variable.relocations.empty())
@@ -72,14 +69,8 @@ std::string assembly_target(const Module& module, int architecture, std::vector<
 }  // namespace
 
 CompiledKernel compile_kernel(const KernelSource& source, const std::string& kernel, int architecture) {
-  const bool is_ptx = lower_case(source.name).ends_with(".ptx");
-  KernelSource instantiated = source;
-  if (!is_ptx && kernel.find('<') != std::string::npos) {
-    instantiated.text +=
-        fmt::format("\n#line 1 \"--kernel\"\n__device__ void* {} = (void*)&{};\n", kInstanceVariable, kernel);
-  }
-  const std::string ptx = is_ptx ? source.text : cuda_to_ptx(instantiated, architecture);
-  const std::string ptx_name = is_ptx ? source.name : source.name + " (as PTX)";
+  const std::string ptx = to_ptx(source, kernel, architecture);
+  const std::string ptx_name = is_ptx(source) ? source.name : source.name + " (as PTX)";
 
   CompiledKernel compiled{.module = std::make_shared<Module>(parse_module(ptx, ptx_name)),
                           .source_file = source.name};

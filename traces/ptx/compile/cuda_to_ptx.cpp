@@ -103,8 +103,7 @@ std::string compile(const KernelSource& source, const std::vector<fs::path>& fol
   return result.output;
 }
 
-}  // namespace
-
+/// Only the target "90a" has the instructions that Hopper alone runs.
 std::string architecture_name(int architecture) {
   return fmt::format("{}{}", architecture, architecture == 90 ? "a" : "");
 }
@@ -120,6 +119,34 @@ std::string cuda_to_ptx(const KernelSource& source, int architecture) {
                                 embedded_standard_headers().front().text, with_preamble(source));
   if (!folders.empty() && !IncludeScanner(folders).scan(source.text, folders.front(), key)) return produce();
   return cached(key, produce);
+}
+
+}  // namespace
+
+bool is_ptx(const KernelSource& source) { return lower_case(source.name).ends_with(".ptx"); }
+
+std::string to_ptx(const KernelSource& source, const std::string& kernel, int architecture) {
+  if (is_ptx(source)) return source.text;
+  KernelSource instantiated = source;
+  if (kernel.find('<') != std::string::npos) {
+    instantiated.text +=
+        fmt::format("\n#line 1 \"--kernel\"\n__device__ void* {} = (void*)&{};\n", kInstanceVariable, kernel);
+  }
+  return cuda_to_ptx(instantiated, architecture);
+}
+
+std::string assemble(const std::string& ptx, int architecture, std::optional<int> max_registers) {
+  const TemporaryFolder scratch;
+  const fs::path input = scratch.path() / "kernel.ptx";
+  const fs::path output = scratch.path() / "kernel.cubin";
+  write_file(input, ptx);
+  std::vector<std::string> command{find_toolkit().ptxas, "-arch=sm_" + architecture_name(architecture), input,
+                                   "-o", output};
+  if (max_registers) command.push_back(fmt::format("-maxrregcount={}", *max_registers));
+  const ProcessResult result = run_process(command);
+  if (!result.succeeded)
+    throw InputError("the kernel does not assemble for sm_{}:\n{}", architecture, trim(result.output));
+  return read_text_file(output, kMaxSourceBytes);
 }
 
 }  // namespace memwarp::ptx

@@ -4,10 +4,14 @@
 
 namespace memwarp::ptx {
 
-/// "89" for 89, and "90a" for 90, which also has the instructions that only Hopper runs.
-std::string architecture_name(int architecture);
+/// Taking a template's address instantiates it, and the value of this variable then names its symbol.
+constexpr std::string_view kInstanceVariable = "memwarp_requested_kernel";
 
-/// Tries NVRTC, then nvcc, which is slower but accepts host code. The result is cached.
-std::string cuda_to_ptx(const KernelSource& source, int architecture);
+bool is_ptx(const KernelSource& source);
+/// PTX is returned as it is. For CUDA this tries NVRTC, then nvcc, which is slower but accepts host code, and
+/// caches the result. A `kernel` with template arguments is instantiated.
+std::string to_ptx(const KernelSource& source, const std::string& kernel, int architecture);
+/// A cubin, for a real GPU.
+std::string assemble(const std::string& ptx, int architecture, std::optional<int> max_registers);
 
 }  // namespace memwarp::ptx

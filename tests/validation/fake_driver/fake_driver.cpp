@@ -1,0 +1,126 @@
+#include "tests/validation/fake_driver/fake_driver.hpp"
+
+#include <cuda.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <list>
+#include <map>
+
+// The names and signatures are the driver's.
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name,
+// performance-no-int-to-ptr)
+struct CUfunc_st {
+  std::string name;
+};
+struct CUmod_st {
+  std::list<CUfunc_st> functions;
+};
+struct CUevent_st {
+  double ns = 0;
+};
+
+namespace {
+
+void* host(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
+
+template <class Action>
+CUresult succeed(Action action) {
+  action();
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+#undef cuEventElapsedTime
+
+extern "C" {
+
+FakeGpu* fake_gpu() {
+  static FakeGpu gpu;
+  return &gpu;
+}
+
+CUresult cuInit(unsigned) { return fake_gpu()->present ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE; }
+CUresult cuGetErrorString(CUresult, const char** text) {
+  return succeed([&] { *text = "fake error"; });
+}
+CUresult cuDeviceGet(CUdevice* device, int) {
+  return succeed([&] { *device = 0; });
+}
+CUresult cuDeviceGetName(char* name, int length, CUdevice) {
+  return succeed([&] { std::snprintf(name, length, "NVIDIA A40"); });
+}
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
+  return succeed([&] { *bytes = size_t{64} << 20; });
+}
+CUresult cuDevicePrimaryCtxRetain(CUcontext*, CUdevice) { return CUDA_SUCCESS; }
+CUresult cuCtxSetCurrent(CUcontext) { return CUDA_SUCCESS; }
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
+  static const std::map<CUdevice_attribute, int> values{
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 8},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 6},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 84},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 1536},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 1 << 20}};
+  return succeed([&] { *value = values.at(which); });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+  ++fake_gpu()->live_allocations;
+  return succeed([&] { *address = reinterpret_cast<CUdeviceptr>(std::malloc(bytes)); });
+}
+CUresult cuMemFree(CUdeviceptr address) {
+  --fake_gpu()->live_allocations;
+  return succeed([&] { std::free(host(address)); });
+}
+CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t bytes) {
+  return succeed([&] { std::memset(host(address), value, bytes); });
+}
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
+  return succeed([&] { std::memcpy(host(to), from, bytes); });
+}
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
+  return succeed([&] { std::memcpy(to, host(from), bytes); });
+}
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return std::memcmp(image, "\177ELF", 4) == 0 ? succeed([&] { *module = new CUmod_st; })
+                                               : CUDA_ERROR_INVALID_IMAGE;
+}
+CUresult cuModuleUnload(CUmodule module) {
+  return succeed([&] { delete module; });
+}
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  return succeed([&] { *function = &module->functions.emplace_back(CUfunc_st{name}); });
+}
+CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute, int) { return CUDA_SUCCESS; }
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int, size_t shared) {
+  return succeed([&] { *blocks = static_cast<int>(8192 / (shared + 1024)); });
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+                        unsigned bz, unsigned, CUstream, void** parameters, void**) {
+  return succeed([&] {
+    fake_gpu()->clock_ns += fake_gpu()->on_launch({function->name, gx * gy * gz, bx * by * bz, parameters});
+  });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned) {
+  return succeed([&] { *event = new CUevent_st; });
+}
+CUresult cuEventDestroy(CUevent event) {
+  return succeed([&] { delete event; });
+}
+CUresult cuEventRecord(CUevent event, CUstream) {
+  return succeed([&] { event->ns = fake_gpu()->clock_ns; });
+}
+CUresult cuEventSynchronize(CUevent) { return CUDA_SUCCESS; }
+CUresult cuEventElapsedTime(float* ms, CUevent start, CUevent stop) {
+  return succeed([&] { *ms = static_cast<float>((stop->ns - start->ns) / 1e6); });
+}
+}
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name,
+// performance-no-int-to-ptr)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+/// A stand-in for libcuda. Its memory is the host's, and its launches go to a function of the test's.
+struct FakeGpu {
+  struct Launch {
+    std::string kernel;
+    unsigned blocks;
+    unsigned threads;
+    void** parameters;
+  };
+
+  /// Returns the launch's duration in ns.
+  std::function<double(const Launch&)> on_launch = [](const Launch&) { return 5000; };
+  bool present = true;
+  int live_allocations = 0;
+  double clock_ns = 0;
+};
+
+extern "C" FakeGpu* fake_gpu();

@@ -1,0 +1,54 @@
+#include "validation/profile.hpp"
+
+#include "common/error.hpp"
+#include "tests/support/support.hpp"
+
+namespace memwarp::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+constexpr const char* kRaw = R"csv(==PROF== Connected to process 7 (a.out)
+a line, "of the program's
+"ID","Kernel Name","Block Size","dram__bytes_read.sum","gpu__time_duration.sum","smsp__inst_executed.sum","lts__t_sector_hit_rate.pct"
+"","","","Mbyte","usecond","inst","%"
+"0","other(int)","(32, 1, 1)","0.00","1.50","12","n/a"
+"1","void ns::copy<float, 4>(const T1 *, T1 *)","(256, 1, 1)","1,234.50","12.25","65,536","50.12"
+)csv";
+
+TEST(Profile, ReadsTheRawPage) {
+  const std::vector<ProfiledLaunch> launches = parse_profile(kRaw, "p.csv");
+  ASSERT_EQ(launches.size(), 2);
+  EXPECT_FALSE(launches[0].metrics.contains("lts__t_sector_hit_rate.pct"));
+  EXPECT_EQ(launches[1].metrics, (decltype(ProfiledLaunch::metrics){{"dram__bytes_read.sum", 1234.5e6},
+                                                                    {"gpu__time_duration.sum", 12250},
+                                                                    {"smsp__inst_executed.sum", 65536},
+                                                                    {"lts__t_sector_hit_rate.pct", 50.12}}));
+}
+
+TEST(Profile, ReadsTheDetailsPageWithDecimalCommas) {
+  const std::vector<ProfiledLaunch> launches = parse_profile(
+      "ID;Kernel Name;Section Name;Metric Name;Metric Unit;Metric Value\r\n"
+      "0;k;Speed;Duration;ms;1,25\r\n0;k;Speed;Elapsed Cycles;cycle;2.345\r\n"
+      "0;k;Launch;Static Shared Memory Per Block;Kbyte/block;4,10\r\n",
+      "p.csv");
+  EXPECT_EQ(launches.at(0).metrics.at("gpu__time_duration.sum"), 1.25e6);
+  EXPECT_EQ(launches[0].metrics.at("sm__cycles_elapsed.max"), 2345);
+  EXPECT_DOUBLE_EQ(launches[0].metrics.at("launch__shared_mem_per_block_static"), 4100);
+}
+
+TEST(Profile, IsShownBesideThePredictionOfTheSameKernel) {
+  const Sandbox sandbox;
+  sandbox.write("p.csv", kRaw);
+  EXPECT_THAT(sandbox.memwarp("run copy --set elements=1000 --against p.csv").out,
+              testing::ContainsRegex("gpu__time_duration.sum +[0-9,.]+ +12,250 +-[0-9]+"));
+  const Outcome missing = sandbox.memwarp("run saxpy --set elements=1000 --against p.csv");
+  EXPECT_EQ(missing.status, 2);
+  EXPECT_THAT(missing.err, AllOf(HasSubstr("no launch of 'saxpy'"), HasSubstr("other, copy")));
+  EXPECT_THAT(error_of<InputError>([] { parse_profile("a,b\n1,2\n", "p.csv"); }),
+              HasSubstr("not the output of 'ncu --csv'"));
+}
+
+}  // namespace
+}  // namespace memwarp::test

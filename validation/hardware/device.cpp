@@ -1,0 +1,160 @@
+#include "validation/hardware/device.hpp"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "common/error.hpp"
+#include "traces/ptx/compile/cuda_to_ptx.hpp"
+
+namespace memwarp {
+namespace {
+
+template <class Function>
+Function* find_function(void* library, const char* name) {
+  void* function = dlsym(library, name);
+  if (function == nullptr) throw InputError("the GPU's driver is too old: it has no {}", name);
+  return reinterpret_cast<Function*>(function);
+}
+
+// cuda.h maps some names to their versioned symbols, so a name must be expanded before it is quoted.
+#define MEMWARP_QUOTE(name) #name
+#define MEMWARP_DRIVER(library, function) find_function<decltype(function)>(library, MEMWARP_QUOTE(function))
+#define MEMWARP_CALL(function, ...) \
+  check(library_.get(), MEMWARP_DRIVER(library_.get(), function)(__VA_ARGS__), #function)
+
+void check(void* library, CUresult result, const char* call) {
+  if (result == CUDA_SUCCESS) return;
+  const char* text = nullptr;
+  MEMWARP_DRIVER(library, cuGetErrorString)(result, &text);
+  const std::string cause = text != nullptr ? text : fmt::format("error {}", static_cast<int>(result));
+  if (result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_ASSERT ||
+      (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED)) {
+    throw KernelFault("on the GPU: {}", cause);
+  }
+  if (std::string_view(call) == "cuInit")
+    throw InputError("measure needs an NVIDIA GPU, and there is none: {}", cause);
+  throw InputError("the GPU's driver failed in {}: {}", call, cause);
+}
+
+}  // namespace
+
+Device::Device() {
+  const char* chosen = std::getenv("MEMWARP_CUDA_DRIVER");
+  void* library = dlopen(chosen != nullptr ? chosen : "libcuda.so.1", RTLD_NOW | RTLD_NODELETE);
+  if (library == nullptr)
+    throw InputError("measure needs an NVIDIA GPU, and there is no driver for one ({}). 'run' needs no GPU",
+                     dlerror());
+  library_.reset(library, dlclose);
+  MEMWARP_CALL(cuInit, 0);
+  MEMWARP_CALL(cuDeviceGet, &ordinal_, 0);
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    MEMWARP_CALL(cuDeviceGetAttribute, &value, which, ordinal_);
+    return value;
+  };
+  std::array<char, 256> text{};
+  MEMWARP_CALL(cuDeviceGetName, text.data(), static_cast<int>(text.size() - 1), ordinal_);
+  name = text.data();
+  architecture = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                 attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  sm_count = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  max_threads_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  MEMWARP_CALL(cuDeviceTotalMem, &memory_bytes, ordinal_);
+  CUcontext context = nullptr;
+  MEMWARP_CALL(cuDevicePrimaryCtxRetain, &context, ordinal_);
+  MEMWARP_CALL(cuCtxSetCurrent, context);
+}
+
+Device::~Device() {
+  flush_buffer_ = {};
+  // A destructor must not throw, so this does without the check that the function exists.
+  if (void* release = dlsym(library_.get(), "cuDevicePrimaryCtxRelease_v2"))
+    reinterpret_cast<decltype(&cuDevicePrimaryCtxRelease)>(release)(ordinal_);
+}
+
+Device::Memory Device::allocate(uint64_t bytes) {
+  CUdeviceptr address = 0;
+  MEMWARP_CALL(cuMemAlloc, &address, std::max<uint64_t>(bytes, 1));
+  Memory memory{address,
+                std::shared_ptr<void>(nullptr, [address, release = MEMWARP_DRIVER(library_.get(), cuMemFree)](
+                                                   void*) { release(address); })};
+  MEMWARP_CALL(cuMemsetD8, address, 0, bytes);
+  return memory;
+}
+
+void Device::upload(uint64_t address, std::span<const std::byte> data) {
+  MEMWARP_CALL(cuMemcpyHtoD, address, data.data(), data.size());
+}
+void Device::download(std::span<std::byte> data, uint64_t address) {
+  MEMWARP_CALL(cuMemcpyDtoH, data.data(), address, data.size());
+}
+
+void Device::flush_caches() {
+  if (flush_buffer_.address == 0) flush_buffer_ = allocate(4 * l2_bytes);
+  MEMWARP_CALL(cuMemsetD8, flush_buffer_.address, 0, 4 * l2_bytes);
+}
+
+Device::Kernel Device::load(const ptx::KernelSource& source, const std::string& kernel_name) {
+  const ptx::CompiledKernel compiled = ptx::compile_kernel(source, kernel_name, architecture);
+  const std::string image =
+      ptx::assemble(ptx::to_ptx(source, kernel_name, architecture), architecture, source.max_registers);
+  CUmodule module = nullptr;
+  MEMWARP_CALL(cuModuleLoadData, &module, image.data());
+  Kernel kernel{nullptr, std::shared_ptr<CUmod_st>(module, MEMWARP_DRIVER(library_.get(), cuModuleUnload))};
+  CUfunction function = nullptr;
+  MEMWARP_CALL(cuModuleGetFunction, &function, module, compiled.function->name.c_str());
+  kernel.function = function;
+  return kernel;
+}
+
+void Device::configure(const Kernel& kernel, const ptx::LaunchRequest& request) {
+  auto* function = static_cast<CUfunction>(kernel.function);
+  MEMWARP_CALL(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               static_cast<int>(request.dynamic_shared_bytes));
+  MEMWARP_CALL(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+               request.carveout_percent.value_or(-1));
+}
+
+int Device::resident_blocks(const Kernel& kernel, const ptx::LaunchRequest& request) {
+  configure(kernel, request);
+  int blocks = 0;
+  MEMWARP_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, static_cast<CUfunction>(kernel.function),
+               static_cast<int>(request.block.count()), request.dynamic_shared_bytes);
+  return blocks;
+}
+
+void Device::launch(const Kernel& kernel, const ptx::LaunchRequest& request) {
+  std::vector<void*> parameters;
+  parameters.reserve(request.arguments.size());
+  for (const ptx::Argument& argument : request.arguments)
+    parameters.push_back(const_cast<std::byte*>(argument.bytes.data()));
+  MEMWARP_CALL(cuLaunchKernel, static_cast<CUfunction>(kernel.function), request.grid.x, request.grid.y,
+               request.grid.z, request.block.x, request.block.y, request.block.z,
+               static_cast<unsigned>(request.dynamic_shared_bytes), nullptr, parameters.data(), nullptr);
+}
+
+double Device::time_ns(const std::function<void()>& work) {
+  const auto make_event = [&] {
+    CUevent event = nullptr;
+    MEMWARP_CALL(cuEventCreate, &event, CU_EVENT_DEFAULT);
+    return std::shared_ptr<CUevent_st>(event, MEMWARP_DRIVER(library_.get(), cuEventDestroy));
+  };
+  const auto start = make_event();
+  const auto stop = make_event();
+  MEMWARP_CALL(cuEventRecord, start.get(), nullptr);
+  work();
+  MEMWARP_CALL(cuEventRecord, stop.get(), nullptr);
+  MEMWARP_CALL(cuEventSynchronize, stop.get());
+  float milliseconds = 0;
+  // The unversioned symbol is in every driver.
+  check(library_.get(),
+        find_function<decltype(cuEventElapsedTime)>(library_.get(), "cuEventElapsedTime")(
+            &milliseconds, start.get(), stop.get()),
+        "cuEventElapsedTime");
+  return 1e6 * milliseconds;
+}
+
+}  // namespace memwarp

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+
+#include "traces/ptx/kernel_launch.hpp"
+
+namespace memwarp {
+
+/// The first real GPU, through the driver library, which is loaded at run time: MEMWARP_CUDA_DRIVER if that
+/// is set, and otherwise libcuda.so.1. What it allocates and loads must not outlive it.
+class Device {
+ public:
+  struct Memory {
+    uint64_t address = 0;
+    std::shared_ptr<void> owner;
+  };
+  struct Kernel {
+    void* function = nullptr;
+    std::shared_ptr<void> module;
+  };
+
+  /// Throws an InputError if there is no driver or no GPU.
+  Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  Memory allocate(uint64_t bytes);
+  void upload(uint64_t address, std::span<const std::byte> data);
+  void download(std::span<std::byte> data, uint64_t address);
+  /// Overwrites more than L2 holds, and so pushes everything else out of it.
+  void flush_caches();
+
+  Kernel load(const ptx::KernelSource& source, const std::string& name);
+  /// Sets a kernel's shared-memory attributes for a request. Call it before launch(), and outside what is
+  /// timed.
+  void configure(const Kernel& kernel, const ptx::LaunchRequest& request);
+  int resident_blocks(const Kernel& kernel, const ptx::LaunchRequest& request);
+  void launch(const Kernel& kernel, const ptx::LaunchRequest& request);
+  /// The time on the GPU of what `work` queues.
+  double time_ns(const std::function<void()>& work);
+
+  std::string name;
+  int architecture = 0;
+  int sm_count = 0;
+  int max_threads_per_sm = 0;
+  uint64_t l2_bytes = 0;
+  uint64_t memory_bytes = 0;
+
+ private:
+  std::shared_ptr<void> library_;
+  int ordinal_ = 0;
+  Memory flush_buffer_;
+};
+
+}  // namespace memwarp

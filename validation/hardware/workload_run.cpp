@@ -1,0 +1,93 @@
+#include "validation/hardware/workload_run.hpp"
+
+namespace memwarp {
+namespace {
+
+constexpr int kColdPasses = 9;
+constexpr int kWarmPasses = 20;
+
+/// What a buffer was shifted by.
+uint64_t offset_of(const Buffer& buffer) { return buffer.address % DeviceMemory::kPageBytes; }
+
+}  // namespace
+
+DeviceWorkload::DeviceWorkload(Device& device, const ResolvedWorkload& workload, bool with_checks)
+    : device_(&device), host_(device.memory_bytes), workload_(workload.build(host_, with_checks)) {
+  for (const Buffer& buffer : host_.buffers()) {
+    buffers_.push_back(device.allocate(offset_of(buffer) + buffer.bytes));
+    device.upload(buffers_.back().address + offset_of(buffer), buffer.as<std::byte>());
+  }
+  for (LaunchSpec& spec : workload_.launches) {
+    // The driver takes the arguments on trust.
+    ptx::pack_arguments(ptx::compile_kernel(spec.source, spec.kernel, device.architecture),
+                        spec.request.arguments);
+    device.configure(kernels_.emplace_back(device.load(spec.source, spec.kernel)), spec.request);
+    for (ptx::Argument& argument : spec.request.arguments) {
+      if (!argument.is_pointer) continue;
+      uint64_t address = 0;
+      std::memcpy(&address, argument.bytes.data(), sizeof address);
+      argument = ptx::Argument::pointer(argument.name, relocate(address));
+    }
+  }
+}
+
+uint64_t DeviceWorkload::relocate(uint64_t address) const {
+  for (size_t index = 0; index < buffers_.size(); ++index) {
+    const Buffer& buffer = host_.buffers()[index];
+    if (address - buffer.address <= buffer.bytes)
+      return buffers_[index].address + offset_of(buffer) + (address - buffer.address);
+  }
+  return address;
+}
+
+void DeviceWorkload::queue(size_t launch) {
+  device_->launch(kernels_[launch], workload_.launches[launch].request);
+}
+
+std::optional<std::string> DeviceWorkload::run_and_check() {
+  for (size_t launch = 0; launch < kernels_.size(); ++launch) queue(launch);
+  for (const Buffer& buffer : host_.buffers())
+    device_->download(buffer.as<std::byte>(), relocate(buffer.address));
+  if (workload_.checks.empty()) return std::nullopt;
+  for (const Check& check : workload_.checks) {
+    if (std::string fault = check(); !fault.empty()) return fault;
+  }
+  return "";
+}
+
+double DeviceWorkload::cold_time_us() {
+  std::vector<double> times(kColdPasses);
+  for (double& time : times) {
+    for (size_t launch = 0; launch < kernels_.size(); ++launch) {
+      device_->flush_caches();
+      time += device_->time_ns([&] { queue(launch); }) / 1000;
+    }
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+double DeviceWorkload::warm_time_us() {
+  const auto passes = [&] {
+    for (size_t index = 0; index < kWarmPasses * kernels_.size(); ++index) queue(index % kernels_.size());
+  };
+  passes();
+  return device_->time_ns(passes) / 1000 / kWarmPasses;
+}
+
+std::string builtin_gpu_for(const Device& device) {
+  // Names such as "NVIDIA GeForce RTX 4090" and "NVIDIA A100-SXM4-80GB". The PCIe cards are other products.
+  std::string name = lower_case(device.name);
+  std::ranges::replace(name, '-', ' ');
+  const std::vector<std::string> words = split(name, ' ');
+  const auto has = [&](const std::string& word) { return std::ranges::count(words, word) != 0; };
+  for (const std::string other : {"pcie", "nvl", "ti", "laptop", "40gb"}) {
+    if (has(other)) return "";
+  }
+  for (const std::string builtin : {"l40", "a40", "a100", "h100", "h200", "gh200", "4090", "3090"}) {
+    if (has(builtin)) return std::isdigit(builtin.front()) != 0 ? "rtx" + builtin : builtin;
+  }
+  return "";
+}
+
+}  // namespace memwarp

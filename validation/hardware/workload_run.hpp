@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sim/study/run.hpp"
+#include "validation/hardware/device.hpp"
+
+namespace memwarp {
+
+/// A workload whose buffers and kernels are on a real GPU.
+class DeviceWorkload {
+ public:
+  DeviceWorkload(Device& device, const ResolvedWorkload& workload, bool with_checks);
+
+  /// Makes the launches once, and returns what is wrong with the output. Empty if there is nothing to check.
+  std::optional<std::string> run_and_check();
+  /// The median over several passes of the launches, each after the caches were flushed.
+  double cold_time_us();
+  /// The mean over passes made back to back.
+  double warm_time_us();
+
+ private:
+  uint64_t relocate(uint64_t address) const;
+  void queue(size_t launch);
+
+  Device* device_;
+  DeviceMemory host_;
+  Workload workload_;
+  std::vector<Device::Memory> buffers_;
+  std::vector<Device::Kernel> kernels_;
+};
+
+/// The built-in config that has the device's name in it. Empty if there is none.
+std::string builtin_gpu_for(const Device& device);
+
+}  // namespace memwarp
