@@ -13,7 +13,7 @@ using Rows = std::vector<const Measurement*>;
 
 /// The stages affect each other a little, so they are gone through twice.
 constexpr int kRounds = 2;
-constexpr size_t kLeftOutRowsPerTable = 24;
+constexpr size_t kLeftOutRowsPerTable = 16;
 
 template <class Suits>
 Rows spread_evenly(const Rows& rows, size_t count, Suits suits) {

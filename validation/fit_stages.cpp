@@ -49,6 +49,7 @@ const std::vector<FitStage>& fit_stages() {
       {{{"dram.controller_ns", 10, 1000}}, "latency", exceeds_l2, 2},
       {{{"launch.block_latency_cycles", 20, 5000},
         {"launch.warp_interval_cycles", 0.5, 32},
+        {"launch.store_drain_cycles", 5, 1000},
         {"dram.refresh_share", 0.002, 0.3},
         {"dram.bank_refresh_ns", 20, 600}},
        "stream",

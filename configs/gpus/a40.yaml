@@ -4,15 +4,17 @@ name: a40
 description: NVIDIA A40 (Ampere GA102, GDDR6)
 l1.latency_cycles: {value: 33.1, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 78.65, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 134.3, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 306.1, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.02328, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 38.88, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 128, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 13.93, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 27.27, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1335, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.6089, source: fitted, note: to the launch probe}
+dram.controller_ns: {value: 134.7, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 268.6, source: fitted, note: to the stream probe}
+launch.warp_interval_cycles: {value: 4.063, source: fitted, note: to the stream probe}
+launch.store_drain_cycles: {value: 51.37, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02344, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 104.8, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 63, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 10.51, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 27.26, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1355, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.6081, source: fitted, note: to the launch probe}
 fitted_to:
   - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=1919.5
   - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=2879.5

@@ -59,3 +59,4 @@ dram:
   bank_refresh_ns: {value: 150, source: assumed}
 launch:
   gap_ns: {value: 100, source: assumed, note: only its sum with overhead_ns shows in measurements}
+  store_drain_cycles: {value: 40, source: assumed}

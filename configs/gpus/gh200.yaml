@@ -4,16 +4,17 @@ name: gh200
 description: NVIDIA GH200 96 GB (Hopper GH100, HBM3)
 l1.latency_cycles: {value: 32.25, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 94.05, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 125.2, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 369.3, source: fitted, note: to the stream probe}
-launch.warp_interval_cycles: {value: 9.833, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.02956, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 67.69, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 162, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 10.72, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 39.76, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1757, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5617, source: fitted, note: to the launch probe}
+dram.controller_ns: {value: 125, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 335.3, source: fitted, note: to the stream probe}
+launch.warp_interval_cycles: {value: 9.292, source: fitted, note: to the stream probe}
+launch.store_drain_cycles: {value: 52.4, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02607, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 101, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 137, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 27.32, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 39.59, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1782, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5563, source: fitted, note: to the launch probe}
 fitted_to:
   - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=1994.5
   - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=3338.5

@@ -4,16 +4,17 @@ name: l40
 description: NVIDIA L40 (Ada AD102, GDDR6)
 l1.latency_cycles: {value: 34.15, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 61.36, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 102, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 477.4, source: fitted, note: to the stream probe}
-launch.warp_interval_cycles: {value: 3.748, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.01818, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 20.3, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 90, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 24.03, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 34.18, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1062, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5274, source: fitted, note: to the launch probe}
+dram.controller_ns: {value: 102.7, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 377.4, source: fitted, note: to the stream probe}
+launch.warp_interval_cycles: {value: 2.285, source: fitted, note: to the stream probe}
+launch.store_drain_cycles: {value: 138.4, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.01928, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 65.75, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 94, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 23.49, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 34.21, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1099, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5285, source: fitted, note: to the launch probe}
 fitted_to:
   - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=21386.5
   - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=3338.5

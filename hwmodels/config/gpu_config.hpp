@@ -19,6 +19,7 @@ struct LaunchConfig {
   double block_interval_ns = 0;
   double block_latency_cycles = 0;
   double warp_interval_cycles = 0;
+  double store_drain_cycles = 0;
 };
 
 /// Where a config value comes from.

@@ -109,6 +109,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(launch.block_interval_ns), "ns", 0, 1000, "Between two blocks handed out, over the whole GPU"},
     {MEMWARP_KEY(launch.block_latency_cycles), "SM cycles", 0, 1e5, "From a block's end to the start of its successor"},
     {MEMWARP_KEY(launch.warp_interval_cycles), "SM cycles", 0, 1000, "Between two warps started on one SM"},
+    {MEMWARP_KEY(launch.store_drain_cycles), "SM cycles", 0, 1e4, "From a warp's last global store until it can exit"},
 });
 // clang-format on
 

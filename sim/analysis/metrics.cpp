@@ -144,7 +144,8 @@ void add_stall_metrics(Table& table) {
                                  "waiting to queue a global or local access",
                                  "waiting for shared memory, a constant or a shuffle",
                                  "waiting for global or local memory",
-                                 "waiting at a barrier"};
+                                 "waiting at a barrier",
+                                 "waiting for stores before exiting"};
   for (size_t index = 0; index < kMeanings.size(); ++index) {
     const auto state = static_cast<WarpState>(index);
     table.push_back(
@@ -171,9 +172,16 @@ const std::vector<Metric>& all_metrics() {
 }
 
 std::string_view warp_state_name(WarpState state) {
-  constexpr std::array kNames{"selected",           "not_selected",    "wait",
-                              "math_pipe_throttle", "mio_throttle",    "lg_throttle",
-                              "short_scoreboard",   "long_scoreboard", "barrier"};
+  constexpr std::array kNames{"selected",
+                              "not_selected",
+                              "wait",
+                              "math_pipe_throttle",
+                              "mio_throttle",
+                              "lg_throttle",
+                              "short_scoreboard",
+                              "long_scoreboard",
+                              "barrier",
+                              "drain"};
   return kNames[static_cast<size_t>(state)];
 }
 

@@ -21,6 +21,7 @@ SmArray::SmArray(Context& context, MemorySystem& memory, const Occupancy& occupa
       l1_latency_(context.sm_clock.cycles(context.config->l1.latency_cycles)),
       barrier_latency_(context.sm_clock.cycles(context.config->sm.barrier_cycles)),
       warp_interval_(context.sm_clock.cycles(context.config->launch.warp_interval_cycles)),
+      store_drain_(context.sm_clock.cycles(context.config->launch.store_drain_cycles)),
       seats_(
           std::min(uint64_t{1} * occupancy.blocks * context.config->sm.count, context.launch->grid.count())),
       warps_(seats_.size() * warps_per_block_),
@@ -90,7 +91,9 @@ void SmArray::await_operands(Time from, uint32_t id) {
            ((schedule_.long_slots >> latest) & 1) != 0 ? WarpState::kLongScoreboard
                                                        : WarpState::kShortScoreboard,
            ready - from);
-  context_->events.push(ready, warp.step != nullptr ? EventKind::kWarpStep : EventKind::kWarpExit, id);
+  if (warp.step != nullptr) return context_->events.push(ready, EventKind::kWarpStep, id);
+  charge(warp, WarpState::kDrain, std::max<Time>(warp.stores_drained - ready, 0));
+  context_->events.push(std::max(ready, warp.stores_drained), EventKind::kWarpExit, id);
 }
 
 void SmArray::on_step(Time now, uint32_t id) {
@@ -115,7 +118,8 @@ void SmArray::issue_to_mio(Time now, uint32_t id) {
   const int8_t index = warp.step->slot;
   LoadStoreUnit::Issued issued{now, now};
   WarpState stall = WarpState::kMioThrottle;
-  if (context_->launch->code.instructions[warp.instruction].op == OpClass::kShuffle) {
+  const OpClass op = context_->launch->code.instructions[warp.instruction].op;
+  if (op == OpClass::kShuffle) {
     issued = lsu.shuffle(now, warp.scheduler);
   } else {
     const LoadStoreUnit::Origin origin{warp.scheduler, warp.instruction,
@@ -126,6 +130,8 @@ void SmArray::issue_to_mio(Time now, uint32_t id) {
       const LoadStoreUnit::Issued part = lsu.access(now, origin, access);
       issued = {part.queued, std::max(issued.ready, part.ready), issued.waits + part.waits};
       if (access.space == Space::kGlobal || access.space == Space::kLocal) stall = WarpState::kLgThrottle;
+      if (access.space == Space::kGlobal && op == OpClass::kStore && access.lanes != 0)
+        warp.stores_drained = part.queued + store_drain_;
       more = access.continues;
     }
   }

@@ -18,14 +18,14 @@ class SmArray {
   uint32_t seat_count() const { return static_cast<uint32_t>(seats_.size()); }
   void start_block(Time start, uint32_t seat, BlockTrace trace);
 
-  void on_step(Time now, uint32_t warp);
-  void on_segment(Time now, uint32_t warp);
-  void on_item(Time now, uint32_t warp);
-  void on_exit(Time now, uint32_t warp);
+  void on_step(Time now, uint32_t id);
+  void on_segment(Time now, uint32_t id);
+  void on_item(Time now, uint32_t id);
+  void on_exit(Time now, uint32_t id);
   void on_answer(Time now, const LineRequest& request);
 
   /// For the host's cache, as in MemorySystem.
-  void prefetch_warp(uint32_t warp, int depth) const;
+  void prefetch_warp(uint32_t id, int depth) const;
   void prefetch_answer(const LineRequest& request, int depth) const;
 
   /// When the last warp exited or the last write was acknowledged.
@@ -47,6 +47,7 @@ class SmArray {
     bool blocked = false;  ///< Whether its step waits for a fill.
     int8_t barrier = -1;   ///< The one that it waits at.
     StreamReader reader;
+    Time stores_drained = 0;
   };
   struct Slot {
     Time ready = 0;
@@ -76,9 +77,9 @@ class SmArray {
     context_->tally.warp_time[warp.instruction][state] += static_cast<double>(time);
   }
   Slot& slot(uint32_t warp, int index) { return slots_[size_t{warp} * schedule_.slot_count + index]; }
-  void issue_to_mio(Time now, uint32_t warp);
-  void await_operands(Time from, uint32_t warp);
-  void arrive_at_barrier(Time now, uint32_t warp, const stream::Barrier& arrival);
+  void issue_to_mio(Time now, uint32_t id);
+  void await_operands(Time from, uint32_t id);
+  void arrive_at_barrier(Time now, uint32_t id, const stream::Barrier& arrival);
   void release_if_complete(Time now, uint32_t seat, uint32_t id);
   void on_fill(Time now, uint32_t reader);
 
@@ -89,6 +90,7 @@ class SmArray {
   Time l1_latency_;
   Time barrier_latency_;
   Time warp_interval_;
+  Time store_drain_;
   FillTable fills_;
   std::vector<Sm> sms_;
   std::vector<Seat> seats_;

@@ -52,6 +52,7 @@ enum class WarpState : uint8_t {
   kShortScoreboard,
   kLongScoreboard,
   kBarrier,
+  kDrain,
   kCount,
 };
 

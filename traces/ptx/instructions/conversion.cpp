@@ -54,7 +54,7 @@ Handler fast_handler(Conversion c) {
       const float whole =
           std::bit_cast<Conversion>(mode.bits).rounding == Rounding::kTowardZero ? a : std::nearbyint(a);
       const float bounded = whole > -0x1p31F ? whole : -0x1p31F;
-      const auto value = static_cast<int32_t>(bounded < 0x1p31F && a == a ? bounded : 0);
+      const auto value = static_cast<int32_t>(bounded < 0x1p31F && !std::isnan(a) ? bounded : 0);
       return whole >= 0x1p31F ? INT32_MAX : value;
     });
   }

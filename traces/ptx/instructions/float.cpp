@@ -109,8 +109,8 @@ T extreme(T a, T b, uint32_t mode) {
   const bool maximum = (mode & kMaximum) != 0;
   T result = (a < b) != maximum ? a : b;
   result = a == b ? (maximum ? both : either) : result;
-  result = a != a ? ((mode & kKeepNan) != 0 ? a : b) : result;
-  result = b != b ? ((mode & kKeepNan) != 0 ? b : a) : result;
+  result = std::isnan(a) ? ((mode & kKeepNan) != 0 ? a : b) : result;
+  result = std::isnan(b) ? ((mode & kKeepNan) != 0 ? b : a) : result;
   return canonical(result);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "common/small_float.hpp"
 #include "traces/ptx/instructions/half.hpp"
 #include "traces/ptx/lower/decoder.hpp"
@@ -10,7 +12,7 @@ namespace memwarp::ptx {
 /// A GPU gives one f32 NaN, whatever went in.
 template <class T>
 T canonical(T value) {
-  if constexpr (std::is_same_v<T, float>) return value != value ? std::bit_cast<float>(0x7fffffff) : value;
+  if constexpr (std::is_same_v<T, float>) return std::isnan(value) ? std::bit_cast<float>(0x7fffffff) : value;
   return value;
 }
 
