@@ -21,10 +21,15 @@ std::string YamlEntry::scalar() const {
 }
 
 YAML::Node parse_yaml(const std::string& text, const std::string& file) {
+  // yaml-cpp does not take a lone carriage return for the end of a line, as YAML does.
+  std::string lines = text;
+  if (text.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
   try {
-    return YAML::Load(text);
+    return YAML::Load(lines);
   } catch (const YAML::Exception& error) {
-    throw InputError("{}: not valid YAML: {}", place_of(error.mark, file), error.msg);
+    const bool has_tabs = lines.find("\n\t") != std::string::npos;
+    throw InputError("{}: not valid YAML: {}{}", place_of(error.mark, file), error.msg,
+                     has_tabs ? ". Indent with spaces, not tabs" : "");
   }
 }
 

@@ -23,7 +23,7 @@ Rows spread_evenly(const Rows& rows, size_t count, Suits suits) {
   if (suitable.size() <= count) return suitable;
   Rows chosen;
   for (size_t index = 0; index < count; ++index)
-    chosen.push_back(suitable[(2 * index + 1) * suitable.size() / (2 * count)]);
+    chosen.push_back(suitable[index * (suitable.size() - 1) / (count - 1)]);
   return chosen;
 }
 
@@ -48,6 +48,7 @@ std::vector<bool> fit_stage(const FitStage& stage, const Rows& rows, GpuConfig& 
   if (chosen.empty()) return determined;
 
   std::vector<Unknown> unknowns;
+  unknowns.reserve(stage.keys.size());
   for (const FitStage::Key& key : stage.keys)
     unknowns.push_back({*parse_number(key_of(key.name).text(config)), key.minimum, key.maximum});
   fit_least_squares(unknowns, [&](const std::vector<double>& values) {

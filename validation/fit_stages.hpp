@@ -15,7 +15,7 @@ struct FitStage {
   std::vector<Key> keys;
   std::string probe;
   bool (*suits)(const GpuConfig&, const ProbeInputs&);
-  size_t max_rows;  ///< The fit uses this many of the rows that suit, evenly spread.
+  size_t max_rows;  ///< The fit uses this many of the rows that suit, evenly from the first to the last.
 };
 
 /// In the order in which they are fitted: a stage's measurements depend little on the values of later ones.

@@ -6,13 +6,22 @@
 
 namespace memwarp {
 
-std::string csv_report(const std::vector<RunResult>& runs) {
+namespace {
+
+std::vector<std::string> parameter_names(const std::vector<RunResult>& runs) {
   std::vector<std::string> keys;
   for (const RunResult& run : runs) {
     for (const auto& item : run.parameters.items()) {
       if (std::ranges::count(keys, item.key()) == 0) keys.push_back(item.key());
     }
   }
+  return keys;
+}
+
+}  // namespace
+
+std::string csv_report(const std::vector<RunResult>& runs) {
+  const std::vector<std::string> keys = parameter_names(runs);
   const std::vector<std::string> fixed{"gpu",          "workload", "case",    "cache",   "check",
                                        "weight_bytes", "kernel",   "time_us", "sampled", "bound"};
   std::vector<std::string> header = fixed;

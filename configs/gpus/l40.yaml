@@ -2,41 +2,40 @@
 base: datasheets/l40
 name: l40
 description: NVIDIA L40 (Ada AD102, GDDR6)
-l1.latency_cycles: {value: 34.15, source: fitted, note: to the latency probe}
-crossbar.latency_cycles: {value: 61.36, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 102.7, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 377.4, source: fitted, note: to the stream probe}
-launch.warp_interval_cycles: {value: 2.285, source: fitted, note: to the stream probe}
-launch.store_drain_cycles: {value: 138.4, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.01928, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 65.75, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 94, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 23.49, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 34.21, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1099, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5285, source: fitted, note: to the launch probe}
+l1.latency_cycles: {value: 34.25, source: fitted, note: to the latency probe}
+crossbar.latency_cycles: {value: 61.49, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 102.6, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 376.7, source: fitted, note: to the stream probe}
+launch.store_drain_cycles: {value: 137.5, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02071, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 69.55, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 136, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 30, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 33.97, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1069, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5304, source: fitted, note: to the launch probe}
 fitted_to:
-  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=21386.5
-  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=3338.5
-  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=9738.5
-  - l40 latency buffer_kib=10773.9
-  - l40 latency buffer_kib=1511715.4
-  - l40 latency buffer_kib=30.2
-  - l40 latency buffer_kib=458310.2
-  - l40 latency buffer_kib=5.1
-  - l40 latency buffer_kib=917.5
-  - l40 launch elements=10394 block_threads=1024
+  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=1866.5
+  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=31114.5
+  - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=8458.5
+  - l40 latency buffer_kib=2
+  - l40 latency buffer_kib=2250298.6
+  - l40 latency buffer_kib=266.8
+  - l40 latency buffer_kib=307885.5
+  - l40 latency buffer_kib=36891.9
+  - l40 latency buffer_kib=60.9
+  - l40 launch elements=10394 block_threads=256
   - l40 launch elements=106831 block_threads=256
-  - l40 launch elements=1098763 block_threads=128
+  - l40 launch elements=1098763 block_threads=256
+  - l40 launch elements=16562 block_threads=1024
   - l40 launch elements=170268 block_threads=1024
-  - l40 launch elements=1751256 block_threads=128
-  - l40 launch elements=26392 block_threads=32
-  - l40 launch elements=271378 block_threads=1024
-  - l40 launch elements=4096 block_threads=256
-  - l40 launch elements=42060 block_threads=128
-  - l40 launch elements=6524 block_threads=1024
+  - l40 launch elements=1751256 block_threads=1024
+  - l40 launch elements=4096 block_threads=32
+  - l40 launch elements=42060 block_threads=32
+  - l40 launch elements=432530 block_threads=32
+  - l40 launch elements=6524 block_threads=128
   - l40 launch elements=67031 block_threads=128
-  - l40 launch elements=689381 block_threads=32
+  - l40 launch elements=689381 block_threads=128
   - l40 stream read block_threads=128 blocks_per_sm=2
   - l40 stream read block_threads=224 blocks_per_sm=2
   - l40 stream read block_threads=32 blocks_per_sm=1
@@ -45,21 +44,21 @@ fitted_to:
   - l40 stream read block_threads=544 blocks_per_sm=2
   - l40 stream read block_threads=64 blocks_per_sm=2
   - l40 stream read block_threads=640 blocks_per_sm=2
-  - l40 stream read block_threads=736 blocks_per_sm=2
+  - l40 stream read block_threads=768 blocks_per_sm=2
   - l40 stream read block_threads=80 blocks_per_sm=1
-  - l40 stream scale block_threads=160 blocks_per_sm=2
-  - l40 stream scale block_threads=288 blocks_per_sm=2
+  - l40 stream scale block_threads=128 blocks_per_sm=2
+  - l40 stream scale block_threads=256 blocks_per_sm=2
   - l40 stream scale block_threads=384 blocks_per_sm=2
   - l40 stream scale block_threads=512 blocks_per_sm=2
-  - l40 stream scale block_threads=608 blocks_per_sm=2
-  - l40 stream scale block_threads=736 blocks_per_sm=2
-  - l40 stream write block_threads=128 blocks_per_sm=2
-  - l40 stream write block_threads=224 blocks_per_sm=2
-  - l40 stream write block_threads=32 blocks_per_sm=1
-  - l40 stream write block_threads=352 blocks_per_sm=2
-  - l40 stream write block_threads=448 blocks_per_sm=2
-  - l40 stream write block_threads=544 blocks_per_sm=2
-  - l40 stream write block_threads=64 blocks_per_sm=2
-  - l40 stream write block_threads=640 blocks_per_sm=2
-  - l40 stream write block_threads=736 blocks_per_sm=2
-  - l40 stream write block_threads=80 blocks_per_sm=1
+  - l40 stream scale block_threads=640 blocks_per_sm=2
+  - l40 stream scale block_threads=768 blocks_per_sm=2
+  - l40 stream write block_threads=112 blocks_per_sm=1
+  - l40 stream write block_threads=16 blocks_per_sm=1
+  - l40 stream write block_threads=192 blocks_per_sm=2
+  - l40 stream write block_threads=320 blocks_per_sm=2
+  - l40 stream write block_threads=416 blocks_per_sm=2
+  - l40 stream write block_threads=512 blocks_per_sm=2
+  - l40 stream write block_threads=608 blocks_per_sm=2
+  - l40 stream write block_threads=64 blocks_per_sm=1
+  - l40 stream write block_threads=704 blocks_per_sm=2
+  - l40 stream write block_threads=96 blocks_per_sm=2

@@ -49,7 +49,10 @@ bool DramChannel::has_work() const {
 }
 
 void DramChannel::choose_direction() {
-  const bool had_its_turn = served_in_direction_ >= write_batch_;
+  // Writes are drained, those that come meanwhile included, so reads wait longer the busier the channel is.
+  // The limit only keeps a flood of writes from starving them.
+  constexpr size_t kMaxBatchesInARow = 4;
+  const bool had_its_turn = served_in_direction_ >= write_batch_ * (writing_ ? kMaxBatchesInARow : 1);
   const bool turn = writing_
                         ? !reads_.visible.empty() && (had_its_turn || writes_.visible.empty())
                         : writes_.size() >= writes_to_collect_ && (had_its_turn || reads_.visible.empty());

@@ -48,6 +48,8 @@ TEST(Config, ErrorsNameTheLineAndTheCause) {
   EXPECT_THAT(error_in("base: h100\nsm: {count: 0}"),
               AllOf(HasSubstr("gpu.yaml:2"), HasSubstr("must be 1 to")));
   EXPECT_THAT(error_in("base: h100\nsector_bytes: 256"), HasSubstr("must not exceed line_bytes"));
+  EXPECT_THAT(error_in("base: h100\rsm:\r  count: 0\r"), HasSubstr("gpu.yaml:3"));
+  EXPECT_THAT(error_in("base: h100\nsm:\n\tcount: 4"), HasSubstr("not tabs"));
   EXPECT_THAT(error_in("base: h10"), HasSubstr("did you mean 'h100'"));
   EXPECT_THAT(error_in("base: gpu.yaml"), HasSubstr("does it loop"));
   EXPECT_THAT(error_in("sm: {count: 4}"), HasSubstr("is not set"));

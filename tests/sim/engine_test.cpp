@@ -89,7 +89,7 @@ TEST(Engine, SpillsBecomeLocalTrafficAndAWarning) {
 }
 
 TEST(Sampling, ASteadyLaunchIsExtrapolatedClosely) {
-  const std::string settings = "elements=8000000 gpu.l2.size=2MiB";
+  const std::string settings = "elements=16000000 gpu.l2.size=2MiB";
   const LaunchResult exact = run_builtin("saxpy", "a40", settings, {.exact = true}).launches.front();
   EXPECT_EQ(exact.skipped_blocks, 0);
   for (const bool check : {true, false}) {

@@ -17,7 +17,7 @@ struct Written {
 
 Written random_access(std::mt19937_64& random) {
   Written access{static_cast<Space>(random() % 4),
-                 random() % 2 == 0 ? kAllLanes : static_cast<LaneMask>(random() & random()),
+                 random() % 2 == 0 ? kAllLanes : static_cast<LaneMask>(random() & (random() >> 1)),
                  {}};
   const uint64_t base = random() >> 16;
   const int64_t stride = static_cast<int64_t>(random()) >> (32 + random() % 32);

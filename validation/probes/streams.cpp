@@ -66,7 +66,9 @@ std::vector<double> predict_stream(const GpuConfig& config, const ProbeInputs& i
       std::min(smallest_l2_bytes(config, arrays * blocks.wave_bytes()), static_cast<double>(config.l2.size));
   Rig rig(config, l2_bytes / static_cast<double>(config.l2.size));
   const uint64_t first = blocks.covering(1.5 * l2_bytes / arrays + queued_bytes(config, inputs), 5);
-  const uint64_t last = first + blocks.covering(std::min(8 * kMiB, 96 * blocks.wave_bytes()), 6);
+  // Batches of writes make a mix of reads and writes uneven from wave to wave.
+  const uint64_t last = first + blocks.covering(std::min(8 * kMiB, 96 * blocks.wave_bytes()),
+                                                inputs.kernel == "scale" ? 14 : 6);
   const auto elements = static_cast<uint32_t>((last + 1) * blocks.threads);
   const Buffer& out = rig.allocate("out", elements * sizeof(double));
   const Buffer& in = rig.allocate("in", out.bytes);

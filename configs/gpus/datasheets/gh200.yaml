@@ -44,4 +44,4 @@ launch:
   overhead_ns: {value: 1900, source: assumed}
   block_interval_ns: {value: 0.6, source: assumed}
   block_latency_cycles: {value: 350, source: assumed}
-  warp_interval_cycles: {value: 2, source: assumed}
+  warp_interval_cycles: {value: 8, source: assumed}

@@ -95,7 +95,8 @@ void WarpRunner::follow(Path path, uint32_t limit, uint64_t max_steps) {
   static const auto run_vectorised = Vectorised<&run_block>::select();
   do {
     const CodeBlock& block = program_->blocks[path.block];
-    if ((warp_.block->steps += block.steps) > max_steps) {
+    warp_.block->steps += block.steps;
+    if (warp_.block->steps > max_steps) {
       raise_fault(warp_, std::countr_zero(path.lanes), block.source,
                   fmt::format("step limit: the block has run {} warp instructions without ending. If this is "
                               "no endless loop, raise --max-steps",

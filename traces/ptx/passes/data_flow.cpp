@@ -1,5 +1,7 @@
 #include "traces/ptx/passes/data_flow.hpp"
 
+#include <ranges>
+
 namespace memwarp::ptx {
 
 void step_back(const Unit& unit, const Node& node, RegisterSet& live) {
@@ -34,7 +36,7 @@ DataFlow::DataFlow(Unit& unit)
     for (size_t index = unit.blocks.size(); index-- > 0;) {
       const Block& block = unit.blocks[index];
       RegisterSet live = live_out(block);
-      for (auto node = block.nodes.rbegin(); node != block.nodes.rend(); ++node) step_back(unit, *node, live);
+      for (const Node& node : std::views::reverse(block.nodes)) step_back(unit, node, live);
       changed = changed || live != live_in[index];
       live_in[index] = std::move(live);
     }

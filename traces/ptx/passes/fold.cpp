@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "traces/ptx/passes/data_flow.hpp"
 #include "traces/ptx/passes/passes.hpp"
@@ -102,18 +103,18 @@ void remove_unused(Unit& unit) {
       for (const Node& node : block.nodes) node.for_each_use([&](Reg reg) { ++uses[reg]; });
     }
     const auto is_needed = [&](Reg reg) { return uses[reg] > 0 && !unit.registers[reg].invariant; };
-    for (auto block = unit.blocks.rbegin(); block != unit.blocks.rend(); ++block) {
+    for (Block& block : std::views::reverse(unit.blocks)) {
       std::vector<Node> kept;
-      for (auto node = block->nodes.rbegin(); node != block->nodes.rend(); ++node) {
-        if ((node->effect != Effect::kNone && node->effect != Effect::kRead) ||
-            std::ranges::any_of(node->outputs, is_needed)) {
-          kept.push_back(std::move(*node));
+      for (Node& node : std::views::reverse(block.nodes)) {
+        if ((node.effect != Effect::kNone && node.effect != Effect::kRead) ||
+            std::ranges::any_of(node.outputs, is_needed)) {
+          kept.push_back(std::move(node));
           continue;
         }
-        node->for_each_use([&](Reg reg) { --uses[reg]; });
+        node.for_each_use([&](Reg reg) { --uses[reg]; });
         changed = true;
       }
-      block->nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
+      block.nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
     }
   }
 }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <ranges>
 #include <utility>
 
 #include "traces/ptx/instructions/memory.hpp"
@@ -18,8 +19,8 @@ Block& most_crowded_block(Unit& unit) {
   for (Block& block : unit.blocks) {
     RegisterSet live = flow.live_out(block);
     size_t peak = 0;
-    for (auto node = block.nodes.rbegin(); node != block.nodes.rend(); ++node) {
-      step_back(unit, *node, live);
+    for (const Node& node : std::views::reverse(block.nodes)) {
+      step_back(unit, node, live);
       peak = std::max(peak, live.count());
     }
     if (const std::pair pressure{peak, block.nodes.size()}; pressure > highest) {
