@@ -18,7 +18,8 @@ class Pool {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  PoolId add(T item) {
+  /// `item` must not be one of the pool's own.
+  PoolId add(const T& item) {
     if (free_.empty()) [[unlikely]]
       grow();
     const PoolId id = free_.back();
