@@ -27,8 +27,12 @@ bool exceeds_l2(Config config, Inputs inputs) { return share_of(config.l2.size, 
 // alone.
 bool only_reads_or_writes(Config /*config*/, Inputs inputs) { return inputs.kernel != "scale"; }
 
+/// With ten threads for each GB/s of the peak, DRAM is about a quarter busy, and reads begin to wait for
+/// writes.
 bool mixes_reads_and_writes(Config config, Inputs inputs) {
-  return inputs.kernel == "scale" && occupancy(config, inputs) > 0.15;
+  const double threads =
+      inputs.numbers.at("block_threads") * inputs.numbers.at("blocks_per_sm") * config.sm.count;
+  return inputs.kernel == "scale" && threads > 10 * config.dram.peak_gb_per_s();
 }
 
 bool saturates_l2_writes(Config config, Inputs inputs) {

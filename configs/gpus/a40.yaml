@@ -4,16 +4,16 @@ name: a40
 description: NVIDIA A40 (Ampere GA102, GDDR6)
 l1.latency_cycles: {value: 33.2, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 78.6, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 134.6, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 270.7, source: fitted, note: to the stream probe}
-launch.store_drain_cycles: {value: 51.99, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.0232, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 113.2, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 121, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 19.76, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 27.22, source: fitted, note: to the l2-stream probe}
+dram.controller_ns: {value: 134.2, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 271, source: fitted, note: to the stream probe}
+launch.store_drain_cycles: {value: 51.86, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02264, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 107.7, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 17, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 3.29, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 27.28, source: fitted, note: to the l2-stream probe}
 launch.overhead_ns: {value: 1381, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5745, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5744, source: fitted, note: to the launch probe}
 fitted_to:
   - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=1919.5
   - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=2879.5
@@ -46,11 +46,11 @@ fitted_to:
   - a40 stream read block_threads=768 blocks_per_sm=2
   - a40 stream read block_threads=80 blocks_per_sm=1
   - a40 stream scale block_threads=128 blocks_per_sm=2
-  - a40 stream scale block_threads=256 blocks_per_sm=2
-  - a40 stream scale block_threads=384 blocks_per_sm=2
-  - a40 stream scale block_threads=512 blocks_per_sm=2
-  - a40 stream scale block_threads=640 blocks_per_sm=2
+  - a40 stream scale block_threads=288 blocks_per_sm=2
+  - a40 stream scale block_threads=448 blocks_per_sm=2
+  - a40 stream scale block_threads=608 blocks_per_sm=2
   - a40 stream scale block_threads=768 blocks_per_sm=2
+  - a40 stream scale block_threads=96 blocks_per_sm=1
   - a40 stream write block_threads=112 blocks_per_sm=1
   - a40 stream write block_threads=16 blocks_per_sm=1
   - a40 stream write block_threads=192 blocks_per_sm=2

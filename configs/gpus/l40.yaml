@@ -5,15 +5,15 @@ description: NVIDIA L40 (Ada AD102, GDDR6)
 l1.latency_cycles: {value: 34.25, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 61.49, source: fitted, note: to the latency probe}
 dram.controller_ns: {value: 102.6, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 376.7, source: fitted, note: to the stream probe}
-launch.store_drain_cycles: {value: 137.5, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.02071, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 69.55, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 136, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 30, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 33.97, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1069, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5304, source: fitted, note: to the launch probe}
+launch.block_latency_cycles: {value: 377.2, source: fitted, note: to the stream probe}
+launch.store_drain_cycles: {value: 137, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02063, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 67.87, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 28, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 12.56, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 33.98, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1068, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.531, source: fitted, note: to the launch probe}
 fitted_to:
   - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=1866.5
   - l40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=31114.5
@@ -46,11 +46,11 @@ fitted_to:
   - l40 stream read block_threads=640 blocks_per_sm=2
   - l40 stream read block_threads=768 blocks_per_sm=2
   - l40 stream read block_threads=80 blocks_per_sm=1
-  - l40 stream scale block_threads=128 blocks_per_sm=2
-  - l40 stream scale block_threads=256 blocks_per_sm=2
-  - l40 stream scale block_threads=384 blocks_per_sm=2
-  - l40 stream scale block_threads=512 blocks_per_sm=2
-  - l40 stream scale block_threads=640 blocks_per_sm=2
+  - l40 stream scale block_threads=160 blocks_per_sm=1
+  - l40 stream scale block_threads=224 blocks_per_sm=2
+  - l40 stream scale block_threads=416 blocks_per_sm=2
+  - l40 stream scale block_threads=576 blocks_per_sm=2
+  - l40 stream scale block_threads=64 blocks_per_sm=1
   - l40 stream scale block_threads=768 blocks_per_sm=2
   - l40 stream write block_threads=112 blocks_per_sm=1
   - l40 stream write block_threads=16 blocks_per_sm=1

@@ -88,7 +88,8 @@ TEST(Mechanisms, WritesToL2AreLimitedByItsSlices) {
 
 TEST(Mechanisms, TurnaroundCostsOnlyAMixOfReadsAndWrites) {
   const auto loss = [](const char* kernel) {
-    return 1 - predict("stream", stream(kernel, 768, 2), {{"dram.turnaround_ns", "100"}}) /
+    return 1 - predict("stream", stream(kernel, 768, 2),
+                       {{"dram.turnaround_ns", "100"}, {"dram.write_batch", "32"}}) /
                    predict("stream", stream(kernel, 768, 2), {{"dram.turnaround_ns", "0"}});
   };
   EXPECT_GT(loss("scale"), 0.1);

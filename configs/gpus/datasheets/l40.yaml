@@ -37,6 +37,8 @@ dram:
   channel_bits: {value: 16, source: assumed}
   row_bytes: {value: 2KiB, source: assumed}
   controller_ns: {value: 102, source: assumed}
+  write_batch: {value: 32, source: assumed}
+  turnaround_ns: {value: 8, source: assumed}
 launch:
   overhead_ns: {value: 1100, source: assumed}
   block_interval_ns: {value: 0.53, source: assumed}
