@@ -10,8 +10,8 @@ launch.warp_interval_cycles: {value: 7.448, source: fitted, note: to the stream 
 launch.store_drain_cycles: {value: 14.27, source: fitted, note: to the stream probe}
 dram.refresh_share: {value: 0.06292, source: fitted, note: to the stream probe}
 dram.bank_refresh_ns: {value: 308.2, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 98, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 15.43, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 134, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 19.44, source: fitted, note: to the stream probe}
 l2.write_bytes_per_cycle: {value: 37.09, source: fitted, note: to the l2-stream probe}
 fitted_to:
   - a100 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=16639.5
@@ -34,11 +34,11 @@ fitted_to:
   - a100 stream read block_threads=96 blocks_per_sm=1
   - a100 stream read block_threads=96 blocks_per_sm=2
   - a100 stream scale block_threads=1024 blocks_per_sm=2
-  - a100 stream scale block_threads=160 blocks_per_sm=2
-  - a100 stream scale block_threads=320 blocks_per_sm=2
-  - a100 stream scale block_threads=480 blocks_per_sm=2
-  - a100 stream scale block_threads=672 blocks_per_sm=2
+  - a100 stream scale block_threads=256 blocks_per_sm=2
+  - a100 stream scale block_threads=448 blocks_per_sm=2
+  - a100 stream scale block_threads=640 blocks_per_sm=2
   - a100 stream scale block_threads=832 blocks_per_sm=2
+  - a100 stream scale block_threads=96 blocks_per_sm=2
   - a100 stream write block_threads=16 blocks_per_sm=1
   - a100 stream write block_threads=160 blocks_per_sm=1
   - a100 stream write block_threads=192 blocks_per_sm=2
