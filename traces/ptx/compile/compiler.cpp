@@ -1,5 +1,7 @@
 #include "traces/ptx/compile/compiler.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "common/error.hpp"
 #include "common/process.hpp"
 #include "common/text.hpp"
@@ -38,10 +40,7 @@ KernelResources run_ptxas(const std::string& ptx, const std::string& file, const
     command.insert(command.end(), {input, "-o", scratch.path() / "kernel.cubin"});
     ProcessResult result = run_process(command);
     if (result.succeeded) return result.output;
-    for (size_t at = result.output.find(input); at != std::string::npos;
-         at = result.output.find(input, at + file.size())) {
-      result.output.replace(at, input.size(), file);
-    }
+    boost::algorithm::replace_all(result.output, input, file);
     throw InputError("{} does not compile:\n{}", file, trim(result.output));
   });
   const size_t start = log.find(fmt::format("Compiling entry function '{}'", symbol));

@@ -1,5 +1,6 @@
 #include "traces/ptx/compile/cuda_to_ptx.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <set>
 
 #include "common/error.hpp"
@@ -81,10 +82,7 @@ ProcessResult compile_with_nvcc(const KernelSource& source, const std::vector<fs
   for (size_t index = 0; index < folders.size(); ++index) {
     const std::string link = (scratch.path() / fmt::format("include{}/", index)).string();
     const std::string folder = (folders[index] / "").string();
-    for (size_t at = result.output.find(link); at != std::string::npos;
-         at = result.output.find(link, at + folder.size())) {
-      result.output.replace(at, link.size(), folder);
-    }
+    boost::algorithm::replace_all(result.output, link, folder);
   }
   return result;
 }
