@@ -3,6 +3,7 @@
 #include <array>
 
 #include "common/pool.hpp"
+#include "common/prefetch.hpp"
 #include "hwmodels/cache/tag_array.hpp"
 
 namespace memwarp {
@@ -57,16 +58,16 @@ class FillTable {
       const Readers group = readers_[entry];
       readers_.remove(entry);
       entry = group.next;
-      __builtin_prefetch(&readers_[entry]);
+      prefetch_address(&readers_[entry]);
       for (uint32_t index = 0; index < group.count; ++index) notify(group.ids[index]);
     }
   }
 
   /// For the host's cache: asks for what complete() will touch first, and then for what that leads to.
-  void prefetch(PoolId id) const { __builtin_prefetch(&fills_[id]); }
+  void prefetch(PoolId id) const { prefetch_address(&fills_[id]); }
   uint32_t prefetch_line(PoolId id) const {
-    __builtin_prefetch(fills_[id].line);
-    __builtin_prefetch(&readers_[fills_[id].readers]);
+    prefetch_address(fills_[id].line);
+    prefetch_address(&readers_[fills_[id].readers]);
     return fills_[id].first_reader;
   }
 

@@ -88,7 +88,7 @@ size_t TagArray::choose_victim(size_t first) {
 void TagArray::prefetch_line(uint64_t index, uint64_t line) const {
   const size_t first = first_slot(index);
   const uint32_t found = matching_ways(&fingerprints_[first], ways_, fingerprint(line));
-  __builtin_prefetch(&lines_[first + (found != 0 ? std::countr_zero(found) : oldest_way(first))]);
+  prefetch_address(&lines_[first + (found != 0 ? std::countr_zero(found) : oldest_way(first))]);
 }
 
 std::optional<CacheLine> TagArray::resize(uint64_t index, uint64_t line, int sectors, int set_sectors) {

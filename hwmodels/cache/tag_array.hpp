@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 #include "common/pool.hpp"
+#include "common/prefetch.hpp"
 #include "common/zeroed_array.hpp"
 #include "hwmodels/geometry.hpp"
 #include "hwmodels/interleave.hpp"
@@ -46,8 +47,8 @@ class TagArray {
   void prefetch_line(uint64_t index, uint64_t line) const;
   void prefetch_set(uint64_t index) const {
     const size_t first = first_slot(index);
-    __builtin_prefetch(&fingerprints_[first]);
-    __builtin_prefetch(&last_use_[first]);
+    prefetch_address(&fingerprints_[first]);
+    prefetch_address(&last_use_[first]);
   }
 
   uint64_t capacity_lines() const { return uint64_t{sets_.bins()} * ways_; }

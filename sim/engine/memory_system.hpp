@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/prefetch.hpp"
 #include "hwmodels/l2/l2_cache.hpp"
 #include "hwmodels/l2/slice_port.hpp"
 #include "sim/engine/compressed_dram.hpp"
@@ -78,13 +79,13 @@ class MemorySystem {
   void prefetch(const Event& event, int depth) const {
     const Packet& packet = packets_[event.subject];
     if (depth == 0) {
-      __builtin_prefetch(&packet);
+      prefetch_address(&packet);
     } else if (event.kind == EventKind::kAtSlice) {
       const TagArray& tags = l2_->slice(packet.slice);
       depth == 1 ? tags.prefetch_set(packet.set_index) : tags.prefetch_line(packet.set_index, packet.line);
     } else if (event.kind == EventKind::kFill) {
       depth == 1 ? l2_->fills().prefetch(packet.fill)
-                 : __builtin_prefetch(&packets_[l2_->fills().prefetch_line(packet.fill)]);
+                 : prefetch_address(&packets_[l2_->fills().prefetch_line(packet.fill)]);
     }
   }
   const LineRequest& peek(PoolId id) const { return packets_[id]; }

@@ -272,10 +272,10 @@ void SmArray::on_fill(Time now, uint32_t reader) {
 
 void SmArray::prefetch_warp(uint32_t id, int depth) const {
   const Warp& warp = warps_[id];
-  if (depth == 0) return __builtin_prefetch(&warp);
+  if (depth == 0) return prefetch_address(&warp);
   if (depth > 1 || warp.step == nullptr || !warp.step->uses_mio) return;
   warp.reader.prefetch();
-  if (warp.step->slot >= 0) __builtin_prefetch(&slots_[size_t{id} * schedule_.slot_count + warp.step->slot]);
+  if (warp.step->slot >= 0) prefetch_address(&slots_[size_t{id} * schedule_.slot_count + warp.step->slot]);
 }
 
 void SmArray::prefetch_answer(const LineRequest& request, int depth) const {
@@ -283,9 +283,8 @@ void SmArray::prefetch_answer(const LineRequest& request, int depth) const {
   if (depth == 1) return fills_.prefetch(request.fill);
   const uint32_t reader = fills_.prefetch_line(request.fill);
   if (reader >= kBulkReader) return;
-  __builtin_prefetch(&warps_[reader >> kSlotBits]);
-  __builtin_prefetch(slots_.data() + size_t{reader >> kSlotBits} * schedule_.slot_count +
-                     reader % kUntracked);
+  prefetch_address(&warps_[reader >> kSlotBits]);
+  prefetch_address(slots_.data() + size_t{reader >> kSlotBits} * schedule_.slot_count + reader % kUntracked);
 }
 
 bool SmArray::is_idle() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/prefetch.hpp"
 #include "traces/stream/block_trace.hpp"
 #include "traces/stream/encoding.hpp"
 
@@ -32,11 +33,11 @@ class StreamReader {
     const auto access = stream::Access::decode(position_, previous_base_);
     position_ += stream::kAccessWords + stream::list_words(access.form);
     // Thousands of warps are read in turns, far more streams than the host follows by itself.
-    __builtin_prefetch(position_ + 16);
+    prefetch_address(position_ + 16);
     return access;
   }
 
-  void prefetch() const { __builtin_prefetch(position_); }
+  void prefetch() const { prefetch_address(position_); }
 
  private:
   bool load_next_part() {
