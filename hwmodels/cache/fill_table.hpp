@@ -42,9 +42,10 @@ class FillTable {
     return {.fetch = sectors, .fill = fill, .waits = 1};
   }
 
-  /// Ends a fill and calls `notify` with each of its readers.
-  template <class Notify>
-  void complete(PoolId id, Notify&& notify) {
+  /// Ends a fill and calls `notify` with each of its readers. `prefetch_reader` hears of most a little
+  /// earlier.
+  template <class Notify, class Prefetch = void (*)(uint32_t)>
+  void complete(PoolId id, Notify&& notify, Prefetch prefetch_reader = [](uint32_t) {}) {
     const Fill fill = fills_[id];
     fills_.remove(id);
     if (fill.line != nullptr) {
@@ -59,6 +60,7 @@ class FillTable {
       readers_.remove(entry);
       entry = group.next;
       prefetch_address(&readers_[entry]);
+      for (uint32_t index = 0; index < group.count; ++index) prefetch_reader(group.ids[index]);
       for (uint32_t index = 0; index < group.count; ++index) notify(group.ids[index]);
     }
   }

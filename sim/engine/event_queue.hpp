@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 
+#include "common/prefetch.hpp"
 #include "hwmodels/time.hpp"
 
 namespace memwarp {
@@ -50,6 +51,12 @@ class EventQueue {
   /// What has been pushed so far for a slot a little after the current one.
   std::span<const Event> peek(int slots_ahead) const {
     return slots_[(current_ + slots_ahead) & (kSlots - 1)];
+  }
+
+  void prefetch(int slots_ahead) const {
+    const std::span<const Event> events = peek(slots_ahead);
+    for (size_t index = 0; index < events.size(); index += 64 / sizeof(Event))
+      prefetch_address(&events[index]);
   }
 
  private:

@@ -47,9 +47,11 @@ class Engine {
       if (slot != context_.events.current_slot()) {
         slot = context_.events.current_slot();
         if (log_) log_->advance(batch.front().time);
+        context_.events.prefetch(SmArray::kPrefetchDepths + 1);
         prefetch<0>();
         prefetch<1>();
         prefetch<2>();
+        prefetch<3>();
       }
       for (const Event& event : batch) handle(event);
     }
@@ -81,11 +83,15 @@ class Engine {
 
  private:
   /// What is in flight on a GPU is far more than the host's caches hold. An event's data is asked for in
-  /// three steps as its slot draws near, each following a link that the one before has fetched.
+  /// up to four steps as its slot draws near, each following a link that the one before has fetched.
   template <int Depth>
   void prefetch() const {
-    for (const Event& event : context_.events.peek(3 - Depth)) {
-      if (event.kind >= EventKind::kWarpStep && event.kind <= EventKind::kWarpExit) {
+    for (const Event& event : context_.events.peek(SmArray::kPrefetchDepths - Depth)) {
+      if (event.kind == EventKind::kWarpStep) {
+        sms_.prefetch_step(event.subject, Depth);
+      } else if (Depth > 2) {
+        continue;
+      } else if (event.kind > EventKind::kWarpStep && event.kind <= EventKind::kWarpExit) {
         sms_.prefetch_warp(event.subject, Depth);
       } else if (event.kind == EventKind::kAtSm && Depth > 0) {
         sms_.prefetch_answer(memory_.peek(event.subject), Depth);

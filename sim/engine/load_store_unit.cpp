@@ -3,6 +3,13 @@
 
 namespace memwarp {
 
+namespace {
+
+/// The tags of an access with more lines are prefetched only as it issues, when they can come side by side.
+constexpr int kMostLinesAhead = 5;
+
+}  // namespace
+
 LoadStoreUnit::LoadStoreUnit(Context& context, MemorySystem& memory, FillTable& fills, int sm,
                              uint64_t carveout_bytes)
     : context_(&context),
@@ -76,13 +83,27 @@ Time LoadStoreUnit::read_operands(Time now, uint32_t bytes) {
       now, static_cast<int>(ceil_div<uint32_t>(bytes, context_->config->sm.shared_banks * kBankBytes)));
 }
 
+void LoadStoreUnit::prefetch(const stream::Access& access, bool has_sets) const {
+  if (access.space != Space::kGlobal || access.form != stream::Form::kStrided) return;
+  const uint64_t first = access.base >> context_->geometry.line_shift();
+  const uint64_t last = access.address(kWarpSize - 1) >> context_->geometry.line_shift();
+  for (uint64_t line = first; line <= last && last - first < kMostLinesAhead; ++line)
+    has_sets ? l1_.tags().prefetch_line(line, line) : l1_.tags().prefetch_set(line);
+}
+
 int LoadStoreUnit::access_lines(Time departure, const Origin& origin, Space space, uint64_t base,
                                 const AccessPattern& pattern) {
   const Instruction& instruction = context_->launch->code.instructions[origin.instruction];
   int waits = 0;
   const int line_shift = context_->geometry.line_shift();
-  for (const LineAccess& line : pattern.coalesced.lines())
-    l1_.tags().prefetch_set((base + (line.line << line_shift)) >> line_shift);
+  const bool bypasses = instruction.memory.l1 == CacheHint::kBypass;
+  for (const bool has_sets : {false, true}) {
+    if (bypasses || pattern.coalesced.line_count <= kMostLinesAhead) break;
+    for (const LineAccess& line : pattern.coalesced.lines()) {
+      const uint64_t number = (base + (line.line << line_shift)) >> line_shift;
+      has_sets ? l1_.tags().prefetch_line(number, number) : l1_.tags().prefetch_set(number);
+    }
+  }
   for (int index = 0; index < pattern.coalesced.line_count; ++index) {
     const LineAccess& line = pattern.coalesced.line_slots[index];
     LineRequest request = line_request(*context_, origin.instruction, space, base, line, sm_);

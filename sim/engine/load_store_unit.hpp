@@ -39,6 +39,9 @@ class LoadStoreUnit {
   /// For a `wgmma`. Returns when the bytes have been read.
   Time read_operands(Time now, uint32_t bytes);
 
+  /// For the host's cache: the sets of an access that is to come, or once they are there, its lines.
+  void prefetch(const stream::Access& access, bool has_sets) const;
+
   Time busy() const { return mio_.stage_busy(); }
 
  private:

@@ -59,13 +59,14 @@ void MemorySystem::address(Packet& packet, int partition) {
 }
 
 void MemorySystem::send(Time departure, const LineRequest& request, const ByteMask& bytes) {
-  Packet packet{request};
+  const PoolId id = packets_.add({request});
+  Packet& packet = packets_[id];
   address(packet, crossbar_.partition_of(request.sm));
   if (context_->what_if.whole_sector_writes) packet.complete = packet.sectors;
   if (request.kind == Kind::kWrite && packet.complete != packet.sectors)
     packet.bytes = byte_masks_.add(bytes);
   const int payload_bytes = request.kind == Kind::kRead ? 0 : bytes_of(request.sectors);
-  start(departure, packets_.add(packet), crossbar_.to_l2(request.sm), payload_bytes, EventKind::kAtSlice);
+  start(departure, id, crossbar_.to_l2(request.sm), payload_bytes, EventKind::kAtSlice);
 }
 
 LineRequest MemorySystem::receive(PoolId id) {
@@ -145,14 +146,14 @@ void MemorySystem::on_slice(Time now, PoolId id) {
 }
 
 void MemorySystem::read(Time now, PoolId id) {
-  const Packet packet = packets_[id];
+  Packet& packet = packets_[id];
   std::optional<CompressedLine> units = compressed(packet.line);
   const CompressionConfig& compression = context_->config->compression;
   const int unit_bytes = units && units->is_compressed(packet.sectors) ? compression.unit_bytes : 0;
   const auto [outcome, writeback] =
       l2_->read(access_of(packet), std::max<int>(packet.prefetch_bytes, unit_bytes), id);
   if (units && packet.kind == Kind::kAtomic) units->write(packet.sectors);
-  packets_[id].decompresses =
+  packet.decompresses =
       unit_bytes != 0 &&
       (compression.in_l2 ? packet.kind != Kind::kFetch
                          : outcome.waits != 0 && l2_->map().home(packet.line) == packet.partition);
@@ -162,21 +163,24 @@ void MemorySystem::read(Time now, PoolId id) {
       count_sectors(outcome.hits);
   write_back(now, writeback);
   make_room(now, packet);
-  packets_[id].waits = static_cast<uint8_t>(outcome.waits);
-  if (outcome.waits == 0) answer(packet.ready, id);
-  if (outcome.fetch == 0) return;
+  packet.waits = static_cast<uint8_t>(outcome.waits);
+  if (outcome.fetch == 0) {
+    if (outcome.waits == 0) answer(packet.ready, id);
+    return;
+  }
 
   Packet fetch = packet;
+  fetch.decompresses = false;
   fetch.kind = Kind::kFetch;
   fetch.sectors = outcome.fetch;
   fetch.fill = outcome.fill;
   const PoolId fetch_id = packets_.add(fetch);
-  if (l2_->map().home(packet.line) != packet.partition) {
-    send_home(packet.ready, fetch_id, 0);
+  if (l2_->map().home(fetch.line) != fetch.partition) {
+    send_home(fetch.ready, fetch_id, 0);
   } else if (units) {
-    compressed_dram_->read(now, packet.line, *units, outcome.fetch, packet.site, fetch_id);
+    compressed_dram_->read(now, fetch.line, *units, outcome.fetch, fetch.site, fetch_id);
   } else {
-    dram_.read(now, packet.line, count_sectors(outcome.fetch), packet.site, fetch_id);
+    dram_.read(now, fetch.line, count_sectors(outcome.fetch), fetch.site, fetch_id);
   }
 }
 
@@ -193,9 +197,12 @@ void MemorySystem::write(Time now, PoolId id) {
 void MemorySystem::on_fill(Time now, PoolId id) {
   const PoolId fill = packets_[id].fill;
   packets_.remove(id);
-  l2_->fills().complete(fill, [&](PoolId reader) {
-    if (--packets_[reader].waits == 0) answer(std::max(now, packets_[reader].ready), reader);
-  });
+  l2_->fills().complete(
+      fill,
+      [&](PoolId reader) {
+        if (--packets_[reader].waits == 0) answer(std::max(now, packets_[reader].ready), reader);
+      },
+      [&](PoolId reader) { prefetch_address(&packets_[reader]); });
 }
 
 void MemorySystem::answer(Time time, PoolId id) {

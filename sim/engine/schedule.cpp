@@ -10,6 +10,13 @@ constexpr int kMaxSlots = 64;
 constexpr int kMaxSegmentInstructions = 32;
 
 bool uses_mio(OpClass op) { return has_addresses(op) || op == OpClass::kShuffle; }
+bool looks_up_l1(const Instruction& instruction) {
+  const MemoryInfo& memory = instruction.memory;
+  if (memory.space == Space::kShared || memory.space == Space::kConstant) return false;
+  return instruction.op == OpClass::kLoad
+             ? memory.l1 != CacheHint::kBypass
+             : instruction.op == OpClass::kStore || instruction.op == OpClass::kAtomic;
+}
 bool holds_up_warp(OpClass op) { return op == OpClass::kBranch || op == OpClass::kFence; }
 
 double latency_cycles(OpClass op, const GpuConfig& config) {
@@ -168,6 +175,7 @@ class ScheduleBuilder {
     if (mio) {
       step.instruction = index;
       step.uses_mio = true;
+      step.looks_up_l1 = looks_up_l1(instruction);
       step.slot = slots_[index];
     }
 

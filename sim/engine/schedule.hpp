@@ -23,6 +23,7 @@ struct Step {
   SlotMask waits = 0;
   uint32_t instruction = 0;  ///< The first. Stalls are charged to it.
   bool uses_mio = false;     ///< Whether that instruction is a memory access or a shuffle.
+  bool looks_up_l1 = false;
   bool ends_run = false;
   bool commits_copies = false;
   int8_t pending_copies =

@@ -242,7 +242,10 @@ void SmArray::on_answer(Time now, const LineRequest& request) {
   last_activity_ = std::max(last_activity_, now);
   Sm& sm = sms_[request.sm];
   sm.lsu.on_answer(request);
-  if (request.fill != kNoItem) fills_.complete(request.fill, [&](uint32_t reader) { on_fill(now, reader); });
+  if (request.fill != kNoItem)
+    fills_.complete(
+        request.fill, [&](uint32_t reader) { on_fill(now, reader); },
+        [&](uint32_t reader) { prefetch_reader(reader); });
 
   const bool writes = request.kind != LineRequest::Kind::kRead;
   for (std::deque<uint32_t>& throttled = sm.throttled[writes ? 1 : 0];
@@ -250,6 +253,8 @@ void SmArray::on_answer(Time now, const LineRequest& request) {
     const uint32_t id = throttled.front();
     throttled.pop_front();
     sm.last_resumed = id;
+    for (size_t place = 0; place < std::min<size_t>(throttled.size(), kPrefetchDepths); ++place)
+      prefetch_step(throttled[place], kPrefetchDepths - 1 - static_cast<int>(place));
     const Time resumed = std::max(now, warps_[id].stalled_since);
     charge(warps_[id], WarpState::kLgThrottle, resumed - warps_[id].stalled_since);
     issue_to_mio(resumed, id);
@@ -272,16 +277,29 @@ void SmArray::on_fill(Time now, uint32_t reader) {
 
 void SmArray::prefetch_warp(uint32_t id, int depth) const {
   const Warp& warp = warps_[id];
-  if (depth == 0) return prefetch_address(&warp);
-  if (depth > 1 || warp.step == nullptr || !warp.step->uses_mio) return;
-  warp.reader.prefetch();
-  if (warp.step->slot >= 0) prefetch_address(&slots_[size_t{id} * schedule_.slot_count + warp.step->slot]);
+  if (depth == 0) {
+    prefetch_address(&warp);
+    prefetch_address(&warp.reader);
+  } else if (depth == 1 && warp.step != nullptr && (warp.step->uses_mio || warp.step->ends_run)) {
+    warp.reader.prefetch();
+    if (warp.step->slot >= 0) prefetch_address(&slots_[size_t{id} * schedule_.slot_count + warp.step->slot]);
+  }
+}
+
+void SmArray::prefetch_step(uint32_t id, int depth) const {
+  const Warp& warp = warps_[id];
+  if (depth < 2) return prefetch_warp(id, depth);
+  if (warp.step->looks_up_l1) sms_[warp.sm].lsu.prefetch(warp.reader.peek_access(), depth == 3);
 }
 
 void SmArray::prefetch_answer(const LineRequest& request, int depth) const {
   if (request.fill == kNoItem) return;
   if (depth == 1) return fills_.prefetch(request.fill);
-  const uint32_t reader = fills_.prefetch_line(request.fill);
+
+  prefetch_reader(fills_.prefetch_line(request.fill));
+}
+
+void SmArray::prefetch_reader(uint32_t reader) const {
   if (reader >= kBulkReader) return;
   prefetch_address(&warps_[reader >> kSlotBits]);
   prefetch_address(slots_.data() + size_t{reader >> kSlotBits} * schedule_.slot_count + reader % kUntracked);

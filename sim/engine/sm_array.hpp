@@ -27,8 +27,10 @@ class SmArray {
   void on_exit(Time now, uint32_t id);
   void on_answer(Time now, const LineRequest& request);
 
-  /// For the host's cache, as in MemorySystem.
+  /// For the host's cache, as in MemorySystem. prefetch_step() is for a warp that is about to issue.
+  static constexpr int kPrefetchDepths = 4;
   void prefetch_warp(uint32_t id, int depth) const;
+  void prefetch_step(uint32_t id, int depth) const;
   void prefetch_answer(const LineRequest& request, int depth) const;
 
   /// When the last warp exited or the last write was acknowledged.
@@ -54,8 +56,8 @@ class SmArray {
     int8_t barrier = -1;     ///< The one that it waits at.
     uint8_t copy_group = 0;  ///< The slot of the open one.
     DemandCounter* counter = nullptr;
-    StreamReader reader;
     Time stores_drained = 0;
+    StreamReader reader;
   };
   struct Slot {
     Time ready = 0;
@@ -107,6 +109,7 @@ class SmArray {
   void arrive_at_barrier(Time now, uint32_t id, const stream::Barrier& arrival);
   void release_if_complete(Time now, uint32_t seat, uint32_t id);
   void on_fill(Time now, uint32_t reader);
+  void prefetch_reader(uint32_t reader) const;
 
   // In sm_ordering.cpp: the instructions that have tokens.
   void issue_with_tokens(Time now, uint32_t id, const Instruction& instruction);

@@ -32,12 +32,19 @@ class StreamReader {
   stream::Access access() {
     const auto access = stream::Access::decode(position_, previous_base_);
     position_ += stream::kAccessWords + stream::list_words(access.form);
-    // Thousands of warps are read in turns, far more streams than the host follows by itself.
     prefetch_address(position_ + 16);
     return access;
   }
 
-  void prefetch() const { prefetch_address(position_); }
+  /// What access() will return.
+  stream::Access peek_access() const {
+    uint64_t base = previous_base_;
+    return stream::Access::decode(position_, base);
+  }
+  /// Thousands of warps are read in turns, far more streams than the host follows by itself.
+  void prefetch() const {
+    for (const int words : {0, 16, 32}) prefetch_address(position_ + words);
+  }
 
  private:
   bool load_next_part() {
