@@ -8,12 +8,15 @@
 
 namespace memwarp {
 
+/// A message may quote any bytes of the user's, and what() ends at the first NUL.
+std::string without_nul(std::string message);
+
 /// The user's command or one of their files is wrong. The message names the place and the cause.
 class InputError : public std::runtime_error {
  public:
   template <class... Args>
   explicit InputError(fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+      : std::runtime_error(without_nul(fmt::format(format, std::forward<Args>(args)...))) {}
 };
 
 /// A launch that CUDA itself would refuse, and that a program may go on from.
@@ -30,8 +33,9 @@ class KernelFault : public std::runtime_error {
 
   template <class... Args>
   explicit KernelFault(fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
-  KernelFault(Kind its_kind, const std::string& message) : std::runtime_error(message), kind(its_kind) {}
+      : std::runtime_error(without_nul(fmt::format(format, std::forward<Args>(args)...))) {}
+  KernelFault(Kind its_kind, const std::string& message)
+      : std::runtime_error(without_nul(message)), kind(its_kind) {}
 
   Kind kind = Kind::kOther;
 };

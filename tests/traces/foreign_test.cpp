@@ -125,6 +125,8 @@ TEST(ForeignTraces, CsvRowsFormRequestsHoweverTheFileWasSaved) {
   EXPECT_EQ(metrics(sandbox, "replay saved.csv")[kLoadConflicts], 1);
   sandbox.write("floats.csv", "address\n0e+00\n3.2E+01\n1.048576000000000000e+06\n1048576\n");
   EXPECT_EQ(metrics(sandbox, "replay floats.csv")[kLoadSectors], 3);
+  sandbox.write("nul.csv", std::string("address\n1") + '\0' + "2\n");
+  EXPECT_THAT(sandbox.memwarp("replay nul.csv").err, HasSubstr("nul.csv:2: address is '1?2'"));
   sandbox.write("rounded.csv", "address\n1.40737E+14\n");
   EXPECT_THAT(sandbox.memwarp("replay rounded.csv").err,
               HasSubstr("rounded.csv:2: address is '1.40737e+14', which may"));
