@@ -9,7 +9,7 @@ include(GoogleTest)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(memwarp_test_support STATIC ${support_sources})
-target_link_libraries(memwarp_test_support PUBLIC memwarp_report memwarp_cuda_headers GTest::gmock)
+target_link_libraries(memwarp_test_support PUBLIC memwarp_sim memwarp_cuda_headers GTest::gmock)
 target_compile_definitions(memwarp_test_support PRIVATE MEMWARP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                         MEMWARP_PROGRAM="$<TARGET_FILE:memwarp>")
 
@@ -23,18 +23,26 @@ target_link_libraries(memwarp_listing PUBLIC memwarp_traces)
 add_executable(compare_sass lowering/compare_sass.cpp)
 target_link_libraries(compare_sass PRIVATE memwarp_listing)
 
+# These are a program of their own, so that the build under ThreadSanitizer needs only the libraries.
+file(GLOB thread_sources CONFIGURE_DEPENDS threads/*_test.cpp)
+add_executable(memwarp_thread_tests ${thread_sources})
+target_link_libraries(memwarp_thread_tests PRIVATE memwarp_test_support GTest::gmock_main)
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
+list(REMOVE_ITEM test_sources ${thread_sources})
 add_executable(memwarp_tests ${test_sources})
-target_link_libraries(memwarp_tests PRIVATE memwarp_test_support memwarp_listing memwarp_fake_driver memwarp_fuzz_targets GTest::gmock_main)
+target_link_libraries(memwarp_tests PRIVATE memwarp_test_support memwarp_report memwarp_listing memwarp_fake_driver
+                                            memwarp_fuzz_targets GTest::gmock_main)
 target_compile_definitions(memwarp_tests PRIVATE MEMWARP_FAKE_DRIVER="$<TARGET_FILE:memwarp_fake_driver>"
                                                  MEMWARP_BUILD_DIR="${PROJECT_BINARY_DIR}")
 add_dependencies(memwarp_tests memwarp)
 # The tests' own code is not what takes their time, and it compiles in half the time this way.
-foreach(target memwarp_tests memwarp_test_support memwarp_listing memwarp_fuzz_targets)
+foreach(target memwarp_tests memwarp_thread_tests  memwarp_test_support memwarp_listing memwarp_fuzz_targets)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
 set(environment ENVIRONMENT MEMWARP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache TIMEOUT 900)
+gtest_discover_tests(memwarp_thread_tests PROPERTIES ${environment})
 gtest_discover_tests(memwarp_tests TEST_FILTER -*Slow* NO_PRETTY_VALUES PROPERTIES ${environment})
 gtest_discover_tests(memwarp_tests TEST_FILTER *Slow* NO_PRETTY_VALUES PROPERTIES ${environment} LABELS slow)
 

@@ -22,12 +22,11 @@ TEST(WorkloadsSlow, NvccCompilesEveryKernel) {
   const Sandbox sandbox;
   for (const EmbeddedFile& file : embedded_kernels()) {
     if (!file.name.ends_with(".cu")) continue;
-    for (const std::string architecture : {"-arch=sm_80", "-arch=sm_89", "-arch=sm_90a"}) {
-      if (file.name.ends_with("hopper.cu") && architecture != "-arch=sm_90a") continue;
-      const ProcessResult result = run_process({ptx::find_toolkit().nvcc, "-cubin", architecture, "-o",
-                                                sandbox.path("out"), source_path("kernels") / file.name});
-      EXPECT_TRUE(result.succeeded) << file.name << ": " << result.output;
-    }
+    // LoweringSlow compiles each for the other architectures, with NVRTC.
+    const std::string architecture = file.name.ends_with("hopper.cu") ? "-arch=sm_90a" : "-arch=sm_89";
+    const ProcessResult result = run_process({ptx::find_toolkit().nvcc, "-cubin", architecture, "-o",
+                                              sandbox.path("out"), source_path("kernels") / file.name});
+    EXPECT_TRUE(result.succeeded) << file.name << ": " << result.output;
   }
 }
 

@@ -70,7 +70,7 @@ Listing list_sass(const ptx::CompiledKernel& kernel) {
   size_t end = SIZE_MAX;
   for (const std::string& line : split(dump.output, '\n')) {
     std::smatch match;
-    if (!std::regex_search(line, match, pattern)) continue;
+    if (!std::regex_search(line, match, pattern, std::regex_constants::match_continuous)) continue;
     const std::vector<std::string> words = split(match.str(2), '.');
     const size_t target = parse_unsigned(match.str(3)).value_or(SIZE_MAX) / kInstructionBytes;
     // The kernel ends in a branch to itself, or where the rarely taken subroutines of division begin. A

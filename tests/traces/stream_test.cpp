@@ -1,8 +1,6 @@
 #include <random>
 
-#include "common/error.hpp"
 #include "tests/support/support.hpp"
-#include "traces/stream/prefetcher.hpp"
 #include "traces/stream/stream_reader.hpp"
 #include "traces/stream/stream_writer.hpp"
 
@@ -54,33 +52,6 @@ TEST(Stream, AnyAddressesComeBackFromMemoryAndFromTheSpillFile) {
     }
     EXPECT_FALSE(reader.has_item());
   }
-}
-
-/// Each block holds its own index, and block 700 fails.
-class Numbered : public BlockSource {
- public:
-  BlockTrace next() override {
-    if (index_++ == 700) throw KernelFault("block 700");
-    return {.tails = {index_ - 1}};
-  }
-  bool can_skip() const override { return true; }
-  void skip(uint64_t blocks) override { index_ += static_cast<uint32_t>(blocks); }
-
- private:
-  uint32_t index_ = 0;
-};
-
-TEST(Prefetcher, AnErrorComesAtItsOwnBlockAndOnlyIfThatIsAskedFor) {
-  Numbered source;
-  Prefetcher all(source, 5000);
-  for (uint32_t index = 0; index < 700; ++index) ASSERT_EQ(all.next().tails[0], index);
-  EXPECT_THROW(all.next(), KernelFault);
-
-  Numbered other;
-  Prefetcher skipping(other, 5000);
-  EXPECT_EQ(skipping.next().tails[0], 0);
-  skipping.skip(3999);
-  for (uint32_t index = 4000; index < 5000; ++index) ASSERT_EQ(skipping.next().tails[0], index);
 }
 
 }  // namespace

@@ -1,7 +1,8 @@
 #include <string>
-#include "apps/report/reports.hpp"
+
 #include "common/error.hpp"
 #include "sim/study/results_file.hpp"
+#include "sim/study/sweep.hpp"
 #include "tests/support/simulation.hpp"
 #include "tests/support/support.hpp"
 #include "traces/ptx/execute/round_steps.hpp"
@@ -43,17 +44,26 @@ TEST(Threads, ChangeNothingInABuiltInWorkload) {
        {fmt::format("rows=512 cols={}", ptx::kRoundSteps / 64),
         fmt::format("rows=2048 cols={} split=2 gpu.sm.count=4", ptx::kRoundSteps / 128)}) {
     const auto report = [&](int threads) {
-      return json_report(Results{
-          {run_builtin("gemv", "a100", settings, {.warm = true, .threads = threads, .advise = true})}});
+      return to_json(
+          run_builtin("gemv", "a100", settings, {.warm = true, .threads = threads, .advise = true}));
     };
     EXPECT_EQ(report(1), report(3)) << settings;
   }
 }
 
 TEST(Threads, ChangeNothingInASweep) {
-  const Sandbox sandbox;
-  const std::string command = "sweep saxpy --vary elements=1000..8000:1000 --gpu a40,h100 --threads ";
-  EXPECT_EQ(sandbox.json(command + "1"), sandbox.json(command + "4"));
+  Plan plan{.workload = "saxpy", .gpus = {"a40", "h100"}};
+  plan.vary("elements=1000..8000:1000");
+  const auto report = [&](int threads) {
+    const Journal journal(plan, {}, {});
+    journal.discard();
+    const Results results{
+        run_sweep(plan, {}, threads, {}, journal, [](size_t) { ADD_FAILURE() << "it resumed"; })};
+    journal.discard();
+    EXPECT_EQ(results.runs.size(), 16);
+    return to_json(results);
+  };
+  EXPECT_EQ(report(1), report(4));
 }
 
 }  // namespace

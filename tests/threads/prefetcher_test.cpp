@@ -1,0 +1,38 @@
+#include "traces/stream/prefetcher.hpp"
+
+#include <gtest/gtest.h>
+
+#include "common/error.hpp"
+
+namespace memwarp::test {
+namespace {
+
+/// Each block holds its own index, and block 700 fails.
+class Numbered : public BlockSource {
+ public:
+  BlockTrace next() override {
+    if (index_++ == 700) throw KernelFault("block 700");
+    return {.tails = {index_ - 1}};
+  }
+  bool can_skip() const override { return true; }
+  void skip(uint64_t blocks) override { index_ += static_cast<uint32_t>(blocks); }
+
+ private:
+  uint32_t index_ = 0;
+};
+
+TEST(Prefetcher, AnErrorComesAtItsOwnBlockAndOnlyIfThatIsAskedFor) {
+  Numbered source;
+  Prefetcher all(source, 5000);
+  for (uint32_t index = 0; index < 700; ++index) ASSERT_EQ(all.next().tails[0], index);
+  EXPECT_THROW(all.next(), KernelFault);
+
+  Numbered other;
+  Prefetcher skipping(other, 5000);
+  EXPECT_EQ(skipping.next().tails[0], 0);
+  skipping.skip(3999);
+  for (uint32_t index = 4000; index < 5000; ++index) ASSERT_EQ(skipping.next().tails[0], index);
+}
+
+}  // namespace
+}  // namespace memwarp::test
