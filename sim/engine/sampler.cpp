@@ -67,7 +67,7 @@ void Sampler::choose_window() {
 
 std::optional<Sampler::Block> Sampler::next(Time now) {
   DemandCounter* counter = nullptr;
-  if (queued_.empty()) {
+  while (queued_.empty()) {
     if (taken_blocks_ == total_blocks_) return std::nullopt;
     if (taken_blocks_ == 0 && !options_.exact && total_blocks_ / wave_blocks_ >= kMinLongWaves) {
       choose_window();
@@ -196,13 +196,13 @@ void Sampler::pass_through_l2() {
   extrapolated_.busy[Busy::kDram] += dram_bytes / context_->config->dram.peak_gb_per_s() * kTimePerNs;
 }
 
-/// Leaves the next window to be timed in the queue, and returns its work.
+/// Leaves the next window to be timed, if there is one, in the queue, and returns its work.
 Figures<Work> Sampler::skip_windows(const Rate& rate) {
-  // The end is always timed. For a later launch's sake it must be long enough to leave L2 as it would really
-  // be.
-  const bool refills_l2 = options_.keeps_l2_state && rate.l2_turnovers > 0 && !rate.follows_l2;
+  // The last window is timed, and for a later launch's sake enough of them to leave L2 as it would really be.
+  // Where L2 is followed it is so already, and the wave that is running drains as the last one would.
+  const bool refills_l2 = options_.keeps_l2_state && rate.l2_turnovers > 0;
   const uint64_t tail_windows =
-      1 + (refills_l2 ? static_cast<uint64_t>(std::ceil(1 / rate.l2_turnovers)) : 0);
+      rate.follows_l2 ? 0 : 1 + (refills_l2 ? static_cast<uint64_t>(std::ceil(1 / rate.l2_turnovers)) : 0);
   while (true) {
     const Tally before = source_->can_skip() ? counter_.tally() : Tally{};
     const Figures<Work> work = pull_window();
@@ -225,6 +225,10 @@ Figures<Work> Sampler::skip_windows(const Rate& rate) {
     skipped_blocks_ += (1 + unseen) * window_blocks_;
     skipped_time_ += windows * rate.time;
     skipped_time_error_ += windows * rate.time * (rate.spread + deviation);
+    if (windows_left == 0) {
+      queued_.clear();
+      return {};
+    }
   }
 }
 

@@ -107,7 +107,8 @@ TEST(Sampling, ASteadyLaunchIsExtrapolatedClosely) {
 
 TEST(SamplingSlow, LongWavesAndBlocksThatDriftOutOfStepStayWithinTwoPercent) {
   for (const auto& [workload, settings] :
-       {std::pair{"gemm", "batch=1024 cols=4096 rows=3072 split=1 gpu.sm.count=32 gpu.l2.size=18MiB"},
+       {std::pair{"gemm", "batch=1024 cols=4096 rows=2048 split=1 gpu.sm.count=32 gpu.l2.size=18MiB"},
+        {"gemm", "batch=1024 cols=4096 rows=2176 split=1 gpu.sm.count=32 gpu.l2.size=18MiB"},
         {"attention", "context=32768 gpu.sm.count=32 gpu.l2.size=18MiB gpu.dram.bus_bits=96"}}) {
     const RunResult sampled = run_builtin(workload, "rtx4090", settings, {.check = false});
     const RunResult exact = run_builtin(workload, "rtx4090", settings, {.exact = true, .check = false});
