@@ -38,35 +38,31 @@ def run(command):
     return time.perf_counter() - start, usage.ru_maxrss / 1000, json.loads(report)
 
 
-def seconds(command, repeats):
-    return statistics.median(run(command)[0] for _ in range(repeats))
+def in_turns(commands, repeats):
+    """Each command's runs. Taking turns shares out the load of a virtual machine's neighbours."""
+    return zip(*([run(command) for command in commands] for _ in range(repeats)), strict=True)
+
+
+def describe_times(runs):
+    times = [one[0] for one in runs]
+    return f"{statistics.median(times):.3g} s ({min(times):.3g} to {max(times):.3g})"
 
 
 def speed():
-    for command, repeats in [
-        ("explain tid*2", 9),
-        ("run gemv", 9),
-        ("run gemm --set batch=4096", 1),
-        (SWEEP, 1),
-    ]:
+    print(f"explain: {describe_times([run('explain tid*2') for _ in range(15)])}")
+    for command, repeats in [("run gemv", 15), ("run gemm --set batch=4096", 5), (SWEEP, 1)]:
         run(command + (" --set cols=1024" if repeats == 1 else ""))
-        alone = (
-            ""
-            if "explain" in command
-            else f", {seconds(command + ' --threads 1', repeats):.2f} s on one thread"
-        )
-        print(f"{command}: {seconds(command, repeats):.3f} s{alone}", flush=True)
+        two, one = in_turns([f"{command} --threads {threads}" for threads in (2, 1)], repeats)
+        print(f"{command}: {describe_times(two)}, and on one thread {describe_times(one)}", flush=True)
 
 
 def scaling():
-    for command, size in [("saxpy --set elements=", 10**7), ("gemv --set rows=", 16384)]:
-        for factor in (1, 10):
-            elapsed, megabytes, report = run(f"run --exact --no-advice {command}{size * factor}")
-            buffers = sum(one["allocated_bytes"] for one in report["runs"][0]["launches"][0]["buffers"]) / 1e6
-            print(
-                f"{command}{size * factor}: {elapsed:.1f} s, {megabytes - buffers:.0f} MB beyond the buffers",
-                flush=True,
-            )
+    for workload, size in [("saxpy --set elements=", 10**7), ("gemv --set rows=", 16384)]:
+        commands = [f"run --exact --no-advice {workload}{size * factor}" for factor in (1, 10)]
+        for command, runs in zip(commands, in_turns(commands, 3), strict=True):
+            buffers = sum(one["allocated_bytes"] for one in runs[0][2]["runs"][0]["launches"][0]["buffers"])
+            megabytes = max(one[1] for one in runs) - buffers / 1e6
+            print(f"{command}: {describe_times(runs)}, {megabytes:.0f} MB beyond the buffers", flush=True)
 
 
 def sampling():
