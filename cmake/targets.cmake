@@ -25,9 +25,21 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-restrict)  # False alarms inside std::string: GCC bug 105329.
 endif()
 
-# memwarp_library(NAME): the library memwarp_NAME, from every .cpp file below the current folder.
+# memwarp_library(NAME [LIGHT GLOB...]): the library memwarp_NAME, from every .cpp file below the current folder.
+# The LIGHT files are optimised lightly.
 function(memwarp_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 own "" "" LIGHT)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(own_LIGHT)
+    file(GLOB light_sources CONFIGURE_DEPENDS ${own_LIGHT})
+    add_library(memwarp_${name}_light OBJECT ${light_sources})
+    memwarp_optimise_lightly(memwarp_${name}_light)
+    foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+      set_property(TARGET memwarp_${name}_light PROPERTY ${property} $<TARGET_PROPERTY:memwarp_${name},${property}>)
+    endforeach()
+    list(REMOVE_ITEM sources ${light_sources})
+    list(APPEND sources $<TARGET_OBJECTS:memwarp_${name}_light>)
+  endif()
   add_library(memwarp_${name} STATIC ${sources})
   target_include_directories(memwarp_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                                                     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/memwarp>)
