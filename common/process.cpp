@@ -11,6 +11,8 @@
 
 #include <algorithm>
 #include "common/error.hpp"
+#include "common/files.hpp"
+#include "common/text.hpp"
 
 namespace memwarp {
 
@@ -80,6 +82,22 @@ ProcessResult run_process(const std::vector<std::string>& arguments) {
   if (error != 0) throw InputError("cannot run {}: {}", arguments[0], std::strerror(error));
   result.succeeded = wait_for(child) == 0;
   return result;
+}
+
+std::vector<std::string> program_folders() {
+  const char* path = std::getenv("PATH");
+  std::vector<std::string> folders = split(path != nullptr ? path : "", ':');
+  std::erase(folders, "");
+  return folders;
+}
+
+std::string find_in_folders(const std::string& name, const std::vector<std::string>& folders) {
+  for (const std::string& folder : folders) {
+    const fs::path file = fs::path(folder) / name;
+    std::error_code ignored;
+    if (fs::is_regular_file(file, ignored) && access(file.c_str(), X_OK) == 0) return file;
+  }
+  return {};
 }
 
 }  // namespace memwarp

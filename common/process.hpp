@@ -5,6 +5,11 @@
 
 namespace memwarp {
 
+/// The folders that PATH lists.
+std::vector<std::string> program_folders();
+/// The first file of this name in `folders` that can be run. Empty if there is none.
+std::string find_in_folders(const std::string& name, const std::vector<std::string>& folders);
+
 struct ProcessResult {
   bool succeeded = false;
   std::string output;  ///< Standard output and standard error together.

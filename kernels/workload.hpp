@@ -1,10 +1,7 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <functional>
 
-#include "common/embedded.hpp"
 #include "kernels/parameters.hpp"
 #include "traces/ptx/kernel_launch.hpp"
 
@@ -14,7 +11,6 @@ struct LaunchSpec {
   ptx::KernelSource source;
   std::string kernel;
   ptx::LaunchRequest request;
-  std::vector<ptx::Argument> constants;  ///< Values for `__constant__` variables, by their names.
 };
 
 /// Results of a whole run beside its time, in the order in which they are shown.
@@ -26,6 +22,8 @@ using Check = std::function<std::string()>;
 /// Launches over buffers that are filled and ready, and what to do with the results.
 struct Workload {
   std::vector<LaunchSpec> launches;
+  /// Values for `__constant__` variables, by their names, in each source that declares them.
+  std::vector<ptx::Argument> constants;
   std::vector<Check> checks;
   std::vector<std::function<void()>> dumps;
   std::optional<uint64_t> weight_bytes;  ///< With their scales, indices and padding.
@@ -67,43 +65,6 @@ void for_each_band(uint64_t rows, int threads, const std::function<void(uint64_t
 
 /// Allocates and fills a workload's buffers.
 using WorkloadBuilder = std::function<Workload(const BuildContext&)>;
-
-struct BuiltinWorkload {
-  std::string name;
-  std::string summary;
-  std::vector<Parameter> parameters;
-  Workload (*build)(Parameters&, const BuildContext&);
-  /// What `tune` tries if it is not told, each as KEY=A,B,C.
-  std::vector<std::string> tuning_axes;
-};
-
-// One file each.
-BuiltinWorkload attention_workload();
-BuiltinWorkload block_sparse_workload();
-BuiltinWorkload copy_workload();
-BuiltinWorkload gemm_workload();
-BuiltinWorkload gemv_workload();
-BuiltinWorkload reduce_workload();
-BuiltinWorkload repack_workload();
-BuiltinWorkload saxpy_workload();
-BuiltinWorkload sparse24_workload();
-BuiltinWorkload spmv_workload();
-BuiltinWorkload transpose_workload();
-
-const std::vector<BuiltinWorkload>& builtin_workloads();
-/// An unknown name is an error that suggests the nearest.
-const BuiltinWorkload& find_builtin_workload(const std::string& name);
-
-struct Macro {
-  template <class T>
-  Macro(std::string_view name, const T& value) : definition(fmt::format("{}={}", name, value)) {}
-  std::string definition;
-};
-
-/// The .cu and .cuh files of kernels/, named relative to it.
-std::span<const EmbeddedFile> embedded_kernels();
-/// One of those files, with the others that it includes written into it.
-ptx::KernelSource builtin_source(std::string_view file, const std::vector<Macro>& macros = {});
 
 /// The `block` parameter that most workloads have.
 Parameter block_parameter(int default_threads);

@@ -99,6 +99,7 @@ Calibration calibrate(const GpuConfig& start, const Rows& rows, const Workers& w
       value->after = key_of(value->key).text(result.config);
       ++value;
     }
+    // The comparison at the end takes about as long as two stages.
     if (workers.progress)
       workers.progress(static_cast<double>(step + 1) / static_cast<double>(kRounds * stages.size() + 2));
   }

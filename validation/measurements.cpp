@@ -1,9 +1,11 @@
 #include "validation/measurements.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/csv.hpp"
 #include "common/error.hpp"
+#include "validation/profile_numbers.hpp"
 
 namespace memwarp {
 namespace {
@@ -13,6 +15,9 @@ class TableReader {
   TableReader(const Probe& probe, std::string_view text, std::string file)
       : probe_(&probe), file_(std::move(file)), rows_(parse_csv(text, file_)) {
     if (rows_.empty()) throw InputError("{}: the table is empty", file_);
+    for (const CsvRow& row : rows_) {
+      for (const std::string& number : row.cells) style_.observe(number);
+    }
   }
 
   void read_into(std::vector<Measurement>& measurements) const {
@@ -48,11 +53,18 @@ class TableReader {
 
   double number(const CsvRow& row, const Probe::Column& column) const {
     std::string text = cell(row, column.name);
+    const size_t mark = text.find(style_.decimal_mark() == ',' ? '.' : ',');
+    if (mark <= 3 && text.size() == mark + 4 && !text.starts_with('0'))
+      throw InputError(
+          "{}:{}: {} is '{}', which may be thousands or a fraction. Write no thousands separator", file_,
+          row.line, column.name, text);
     std::ranges::replace(text, ',', '.');
     const auto value = parse_number(text);
-    if (!value || *value < column.minimum || *value > column.maximum) {
-      throw InputError("{}:{}: {} is '{}', but must be a number from {:g} to {:g}", file_, row.line,
-                       column.name, cell(row, column.name), column.minimum, column.maximum);
+    if (!value || *value < column.minimum || *value > column.maximum ||
+        (column.is_whole && *value != std::floor(*value))) {
+      throw InputError("{}:{}: {} is '{}', but must be a {}number from {:g} to {:g}", file_, row.line,
+                       column.name, cell(row, column.name), column.is_whole ? "whole " : "", column.minimum,
+                       column.maximum);
     }
     return *value;
   }
@@ -60,6 +72,7 @@ class TableReader {
   const Probe* probe_;
   std::string file_;
   std::vector<CsvRow> rows_;
+  NumberStyle style_;
 };
 
 }  // namespace
@@ -97,16 +110,19 @@ std::vector<Measurement> load_measurements(const fs::path& folder) {
 }
 
 std::string format_table(const Probe& probe, const std::vector<Measurement>& rows) {
-  std::string text = probe.kernels.empty() ? "gpu" : "gpu,kernel";
-  for (const Probe::Column& column : probe.inputs) text += "," + column.name;
-  text += "," + join(probe.outputs, ",") + "\n";
+  std::vector<std::string> cells{"gpu"};
+  if (!probe.kernels.empty()) cells.emplace_back("kernel");
+  for (const Probe::Column& column : probe.inputs) cells.push_back(column.name);
+  cells.insert(cells.end(), probe.outputs.begin(), probe.outputs.end());
+  std::string text = csv_line(cells);
   for (const Measurement& row : rows) {
     if (row.probe != &probe) continue;
-    text += row.gpu + (probe.kernels.empty() ? "" : "," + row.inputs.kernel);
+    cells = {row.gpu};
+    if (!probe.kernels.empty()) cells.push_back(row.inputs.kernel);
     for (const Probe::Column& column : probe.inputs)
-      text += fmt::format(",{}", row.inputs.numbers.at(column.name));
-    for (const double value : row.values) text += fmt::format(",{:.6g}", value);
-    text += "\n";
+      cells.push_back(fmt::format("{}", row.inputs.numbers.at(column.name)));
+    for (const double value : row.values) cells.push_back(fmt::format("{:.6g}", value));
+    text += csv_line(cells);
   }
   return text;
 }

@@ -90,10 +90,35 @@ std::string bare_name(const std::string& kernel) {
   return name.substr(name.find_last_of(": ") + 1);
 }
 
+/// The program's own output may speak of a kernel name too, but hardly as a cell of a row.
+size_t find_header(std::string_view text) {
+  constexpr std::string_view kColumn = "kernel name";
+  const std::string lower = lower_case(text);
+  const auto is_edge = [&](size_t at) {
+    return at < lower.size() && std::string_view("\",;\t").find(lower[at]) != std::string_view::npos;
+  };
+  for (size_t at = 0; (at = lower.find(kColumn, at)) != std::string::npos; ++at) {
+    if (is_edge(at - 1) && is_edge(at + kColumn.size())) return at;
+  }
+  return lower.find(kColumn);
+}
+
+/// Templates' instances have one name, so a launch of another shape may have been paired.
+void warn_of_other_shape(const LaunchResult& launch, const ProfiledLaunch& profiled, const std::string& file,
+                         RunResult& run) {
+  for (const auto& [metric, predicted] : launch.metrics) {
+    const auto found = profiled.metrics.find(metric);
+    if ((metric == "launch__grid_size" || metric == "launch__block_size") &&
+        found != profiled.metrics.end() && found->second != predicted)
+      run.warnings.push_back(
+          fmt::format("{} has a launch of '{}' with another {}", file, launch.kernel, metric));
+  }
+}
+
 }  // namespace
 
 std::vector<ProfiledLaunch> parse_profile(std::string_view text, const std::string& file) {
-  const size_t header = lower_case(text).find("kernel name");
+  const size_t header = find_header(text);
   if (header == std::string::npos)
     throw InputError("{}: this is not the output of 'ncu --csv': it has no column 'Kernel Name'", file);
   // Blanking what comes before the table keeps the line numbers.
@@ -118,15 +143,9 @@ std::vector<ProfiledLaunch> parse_profile(std::string_view text, const std::stri
 
 fs::path find_ncu() {
   if (const char* chosen = std::getenv("MEMWARP_NCU")) return chosen;
-  const char* path = std::getenv("PATH");
-  std::vector<std::string> folders = split(path != nullptr ? path : "", ':');
+  std::vector<std::string> folders = program_folders();
   folders.push_back(ptx::find_toolkit().ptxas.parent_path());
-  for (const std::string& folder : folders) {
-    std::error_code ignored;
-    if (!folder.empty() && fs::is_regular_file(fs::path(folder) / "ncu", ignored))
-      return fs::path(folder) / "ncu";
-  }
-  return {};
+  return find_in_folders("ncu", folders);
 }
 
 std::vector<ProfiledLaunch> load_profile(const fs::path& path) {
@@ -150,18 +169,24 @@ void attach_profile(const std::vector<ProfiledLaunch>& profile, const std::strin
   for (const ProfiledLaunch& launch : profile) {
     if (std::ranges::count(names, bare_name(launch.kernel)) == 0) names.push_back(bare_name(launch.kernel));
   }
+  // A profile of one kernel that the run does not have is taken to be of the same one under another name.
+  const bool is_renamed =
+      names.size() == 1 && std::ranges::none_of(run.launches, [&](const LaunchResult& launch) {
+        return bare_name(launch.kernel) == names.front();
+      });
   auto next = profile.begin();
   for (LaunchResult& launch : run.launches) {
     const std::string name = bare_name(launch.kernel);
     auto match = std::find_if(next, profile.end(),
                               [&](const ProfiledLaunch& other) { return bare_name(other.kernel) == name; });
-    if (match == profile.end() && names.size() == 1 && next != profile.end()) {
+    if (match == profile.end() && is_renamed && next != profile.end()) {
       run.warnings.push_back(fmt::format("{} is a profile of '{}', not of '{}'", file, names.front(), name));
       match = next;
     }
     if (match == profile.end())
-      throw InputError("{} has no launch of '{}'{}. It has: {}", file, name, suggest(name, names),
-                       join(names));
+      throw InputError("{} has no {}launch of '{}'. It has: {}", file,
+                       std::ranges::count(names, name) != 0 ? "further " : "", name, join(names));
+    warn_of_other_shape(launch, *match, file, run);
     for (const auto& [metric, predicted] : launch.metrics) {
       if (const auto found = match->metrics.find(metric); found != match->metrics.end())
         launch.measured.emplace_back(metric, found->second);

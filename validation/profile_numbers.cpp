@@ -21,7 +21,7 @@ void NumberStyle::observe(std::string_view text) {
 }
 
 std::optional<double> NumberStyle::read(std::string_view text) const {
-  const char decimal = votes_for_comma_ > 0 ? ',' : '.';
+  const char decimal = decimal_mark();
   std::string plain;
   for (const char character : text) {
     // Some locales group digits with an apostrophe, or with a space that may take several bytes.

@@ -10,6 +10,7 @@ class NumberStyle {
  public:
   void observe(std::string_view text);
   std::optional<double> read(std::string_view text) const;
+  char decimal_mark() const { return votes_for_comma_ > 0 ? ',' : '.'; }
 
  private:
   int votes_for_comma_ = 0;

@@ -59,6 +59,24 @@ std::vector<ConfiguredRow> rows_for(const GpuConfig& config, const AccuracyFlags
   return own;
 }
 
+/// A fitted config keeps its base's name, and reports go by name. Namesakes take the ones that they were
+/// given by.
+void tell_apart(std::vector<GpuConfig>& configs, const std::vector<std::string>& given) {
+  std::map<std::string, int> uses;
+  for (const GpuConfig& config : configs) ++uses[config.name];
+  for (size_t index = 0; index < given.size(); ++index) {
+    if (uses[configs[index].name] > 1) configs[index].name = given[index];
+  }
+}
+
+std::vector<std::string> input_files(const AccuracyFlags& flags) {
+  std::vector<std::string> files = names_in(flags.gpus);
+  std::erase_if(files, is_builtin_config);
+  if (flags.folder.empty()) return files;
+  for (const Probe& probe : all_probes()) files.push_back(fs::path(flags.folder) / (probe.name + ".csv"));
+  return files;
+}
+
 Workers workers_for(const AccuracyFlags& flags, ProgressBar& bar) {
   return {thread_count(flags.threads), [&bar](double share) { bar.update(share); }};
 }
@@ -68,11 +86,12 @@ Workers workers_for(const AccuracyFlags& flags, ProgressBar& bar) {
 ExitStatus validate_command(const AccuracyFlags& flags) {
   constexpr size_t kMaxPointsShown = 200;
   const std::vector<Measurement> rows = chosen_measurements(flags);
-  const std::vector<GpuConfig> configs = load_configs(flags, rows);
-  check_destinations({flags.json, flags.csv, flags.html});
+  std::vector<GpuConfig> configs = load_configs(flags, rows);
+  check_destinations({flags.json, flags.csv, flags.html}, input_files(flags));
   std::vector<ConfiguredRow> jobs;
   for (const GpuConfig& config : configs)
     std::ranges::copy(rows_for(config, flags, rows), std::back_inserter(jobs));
+  tell_apart(configs, names_in(flags.gpus));
 
   std::vector<Comparison> comparisons;
   {
@@ -101,7 +120,7 @@ ExitStatus calibrate_command(const AccuracyFlags& flags) {
   const GpuConfig start = load_configs(flags, rows).front();
   std::string base = names_in(flags.gpus).front();
   const bool is_file = !is_builtin_config(base);
-  check_destinations({flags.output, flags.json}, {is_file ? base : ""});
+  check_destinations({flags.output, flags.json}, input_files(flags));
   if (is_file)
     base = flags.output == "-" ? fs::absolute(base)
                                : fs::relative(base, fs::absolute(flags.output).parent_path());

@@ -7,6 +7,7 @@
 #include "apps/report/reports.hpp"
 #include "common/error.hpp"
 #include "hwmodels/config/loader.hpp"
+#include "kernels/user/launch_shape.hpp"
 #include "sim/analysis/explain.hpp"
 #include "sim/analysis/warp_view.hpp"
 #include "sim/study/sweep.hpp"

@@ -11,6 +11,7 @@
 
 #include "apps/report/decision_reports.hpp"
 #include "common/error.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "sim/study/sweep.hpp"
 
 namespace memwarp {

@@ -12,24 +12,28 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::vector<std::string> figures(const RunResult& run, const RunResult& baseline) {
+struct Baseline {
+  const RunResult* run;
+  bool stands_in;
+};
+
+std::vector<std::string> figures(const RunResult& run, Baseline against) {
+  const RunResult& baseline = *against.run;
   const auto longest = std::ranges::max_element(run.launches, {}, &LaunchResult::time_us);
-  const bool sampled = std::ranges::any_of(
-      run.launches, [](const LaunchResult& launch) { return launch.skipped_blocks != 0; });
   const double saving =
       baseline.footprint_bytes() > 0 ? 1 - run.footprint_bytes() / baseline.footprint_bytes() : 0;
   return {format_bytes(run.footprint_bytes()),
           fmt::format("{}%", std::lround(100 * saving)),
           format_bytes(run.dram_bytes()),
-          (sampled ? "~" : "") + format_time(run.time_us),
-          fmt::format("{:.2f}x", baseline.time_us / run.time_us),
+          (is_sampled(run) ? "~" : "") + format_time(run.time_us),
+          fmt::format("{}{:.2f}x", against.stands_in ? "*" : "", baseline.time_us / run.time_us),
           format_energy(run.energy_j),
           longest == run.launches.end() ? "" : longest->bound.kind,
           run.check};
 }
 
 /// Where the case's own baseline did not run, its GPU's first result stands in.
-const RunResult& baseline_of(const RunResult& run, const std::vector<RunResult>& runs, const Json& cases) {
+Baseline baseline_of(const RunResult& run, const std::vector<RunResult>& runs, const Json& cases) {
   const size_t point = run.point.value_or(0);
   const size_t first = point - point % cases.size();
   const auto from = [&](size_t wanted) {
@@ -38,8 +42,23 @@ const RunResult& baseline_of(const RunResult& run, const std::vector<RunResult>&
   };
   const size_t wanted = first + cases.at(point % cases.size()).at("baseline").get<size_t>();
   if (const auto own = from(wanted); own != runs.end() && own->point == wanted && own->error.empty())
-    return *own;
-  return *std::find_if(from(first), runs.end(), [](const RunResult& other) { return other.error.empty(); });
+    return {&*own, false};
+  return {&*std::find_if(from(first), runs.end(), [](const RunResult& other) { return other.error.empty(); }),
+          true};
+}
+
+std::string footnotes(const std::vector<RunResult>& runs, const Json& cases) {
+  const bool has_stand_in = std::ranges::any_of(runs, [&](const RunResult& run) {
+    return run.error.empty() && baseline_of(run, runs, cases).stands_in;
+  });
+  const std::string text = fmt::format("{}{}",
+                                       std::ranges::any_of(runs, is_sampled)
+                                           ? "~ extrapolated from a steady state; --exact times every block\n"
+                                           : "",
+                                       has_stand_in ? "* this and the saving are against the GPU's first "
+                                                      "result: the baseline failed, or is in another shard\n"
+                                                    : "");
+  return text.empty() ? text : "\n" + text;
 }
 
 std::string notes_on(const RunResult& run, const std::vector<std::string>& names) {
@@ -85,12 +104,8 @@ std::string comparison_report(const Results& results) {
       row.push_back(run.figure(name) ? format_figure(name, *run.figure(name)) : "-");
     table.add(std::move(row));
   }
-  const std::string body = table.render();
   return printable(fmt::format("{} (simulated, {} caches)\n\n{}{}{}", sweep.at("title").get<std::string>(),
-                               runs.front().warm ? "warm" : "cold", body,
-                               body.find('~') == std::string::npos
-                                   ? ""
-                                   : "\n~ extrapolated from a steady state; --exact times every block\n",
+                               runs.front().warm ? "warm" : "cold", table.render(), footnotes(runs, cases),
                                notes));
 }
 

@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <map>
+#include <set>
 
 #include "apps/report/reports.hpp"
 #include "common/csv.hpp"
@@ -36,6 +38,29 @@ std::vector<std::string> parameter_names(const std::vector<RunResult>& runs) {
   return keys;
 }
 
+/// What a real GPU gave, by column: for the whole run, and from a profile for the launch.
+std::map<std::string, std::string> measured_cells(const RunResult& run, const LaunchResult* launch) {
+  std::map<std::string, std::string> cells;
+  if (const auto& hardware = run.hardware)
+    cells = {{"hardware.device", hardware->device},
+             {"hardware.check", hardware->check},
+             {"hardware.time_us", cell(hardware->time_us)}};
+  if (launch == nullptr) return cells;
+  for (const auto& [metric, value] : launch->measured)
+    cells[fmt::format("measured.{}", metric)] = cell(value);
+  return cells;
+}
+
+std::set<std::string> measured_columns(const std::vector<RunResult>& runs) {
+  std::set<std::string> names;
+  for (const RunResult& run : runs) {
+    for (const LaunchResult& launch : run.launches) {
+      for (const auto& [name, value] : measured_cells(run, &launch)) names.insert(name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string csv_report(const std::vector<RunResult>& runs) {
@@ -48,6 +73,8 @@ std::string csv_report(const std::vector<RunResult>& runs) {
   for (const std::string& key : keys)
     header.push_back(std::ranges::count(fixed, key) == 0 ? key : "parameter." + key);
   for (const Metric& metric : all_metrics()) header.push_back(metric.name);
+  const std::set<std::string> measured = measured_columns(runs);
+  header.insert(header.end(), measured.begin(), measured.end());
 
   std::string text = csv_line(header);
   for (const RunResult& run : runs) {
@@ -61,7 +88,9 @@ std::string csv_report(const std::vector<RunResult>& runs) {
       if (launch != nullptr)
         std::ranges::transform(launch->metrics, std::back_inserter(row),
                                [](const auto& metric) { return cell(metric.second); });
-      row.resize(header.size());
+      row.resize(header.size() - measured.size());
+      std::map<std::string, std::string> cells = measured_cells(run, launch);
+      for (const std::string& name : measured) row.push_back(cells[name]);
       text += csv_line(row);
     }
   }

@@ -8,6 +8,7 @@
 #include "apps/report/assets.hpp"
 #include "apps/report/reports.hpp"
 #include "common/error.hpp"
+#include "kernels/builtin_source.hpp"
 #include "traces/file/json_text.hpp"
 
 namespace memwarp {
@@ -68,7 +69,11 @@ std::string html_report(const Results& results) {
     Json& json = data["runs"].emplace_back(to_json(run, true));
     json["dram_bytes"] = run.dram_bytes();
     json["footprint_bytes"] = run.footprint_bytes();
-    if (data["runs"].size() > kMaxDetailedRuns) json["launches"].clear();
+    json["sampled"] = is_sampled(run);
+    if (data["runs"].size() > kMaxDetailedRuns && !run.launches.empty()) {
+      json["launches"].clear();
+      json["launches_left_out"] = true;
+    }
     for (Json& launch : json["launches"]) {
       if (launch["detail"].is_object()) launch["detail"].erase("blocks");
       for (const Json& line : launch["lines"]) paths.insert(line["path"].get<std::string>());

@@ -5,9 +5,12 @@
 #include "hwmodels/compression/compressor.hpp"
 #include "hwmodels/config/keys.hpp"
 #include "hwmodels/config/loader.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "sim/analysis/metrics.hpp"
 #include "sim/llm/llm.hpp"
+#include "sim/study/results_file.hpp"
 #include "sim/study/study_file.hpp"
+#include "traces/file/json_text.hpp"
 
 namespace memwarp {
 namespace {
@@ -105,7 +108,7 @@ std::string text_listing(const std::string& topic) {
 }
 
 std::string json_listing() {
-  nlohmann::ordered_json json{{"schema", 1}, {"studies", builtin_study_names()}};
+  nlohmann::ordered_json json{{"schema", kResultsSchema}, {"studies", builtin_study_names()}};
   for (const std::string& name : builtin_gpu_names()) {
     const GpuConfig gpu = load_gpu(name);
     auto& entry =
@@ -123,7 +126,7 @@ std::string json_listing() {
   }
   for (const Metric& metric : all_metrics())
     json["metrics"].push_back({{"name", metric.name}, {"unit", metric.unit}, {"meaning", metric.meaning}});
-  return json.dump(1) + "\n";
+  return json_text(json) + "\n";
 }
 
 }  // namespace memwarp

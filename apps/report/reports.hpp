@@ -25,6 +25,8 @@ std::string csv_report(const std::vector<RunResult>& runs);
 inline std::string plain_text(const nlohmann::ordered_json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
+/// Whether some of its time is extrapolated.
+bool is_sampled(const RunResult& run);
 /// The names of the runs' figures, in the order in which they first occur.
 std::vector<std::string> figure_names(const std::vector<RunResult>& runs);
 std::string format_figure(std::string_view name, double value);

@@ -171,23 +171,6 @@ std::string heading(const RunResult& run) {
 
 }  // namespace
 
-std::string format_time(double microseconds) {
-  if (microseconds >= 1e6) return fmt::format("{:.2f} s", microseconds / 1e6);
-  if (microseconds >= 1e4) return fmt::format("{:.2f} ms", microseconds / 1000);
-  return fmt::format("{:.{}f} us", microseconds, microseconds < 10 ? 2 : 1);
-}
-
-std::string format_energy(double joules) {
-  if (joules == 0) return "-";
-  const int thousands = std::clamp(static_cast<int>(std::ceil(-std::log10(joules / 0.9995) / 3)), 0, 3);
-  const double value = joules * std::pow(1000, thousands);
-  return fmt::format("{:.{}f} {}J", value,
-                     value < 10    ? 2
-                     : value < 100 ? 1
-                                   : 0,
-                     std::array{"", "m", "u", "n"}[thousands]);
-}
-
 std::string advice_text(const RunResult& run) {
   std::string text;
   for (int rank = 1; const Advice& advice : run.advice) {
@@ -199,25 +182,6 @@ std::string advice_text(const RunResult& run) {
                         wrap(advice.text, 5));
   }
   return text.empty() ? text : "advice\n" + text;
-}
-
-std::vector<std::string> figure_names(const std::vector<RunResult>& runs) {
-  std::vector<std::string> names;
-  for (const RunResult& run : runs) {
-    for (const auto& [name, value] : run.figures) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
-    }
-  }
-  return names;
-}
-
-std::string format_figure(std::string_view name, double value) {
-  if (std::isinf(value)) return "never";
-  if (name.ends_with("_us")) return format_time(value);
-  if (name.ends_with("_j") || name.starts_with("joules")) return format_energy(value);
-  if (name.ends_with("_bytes")) return format_bytes(value);
-  if (name == "relative_error") return fmt::format("{:.2f}%", 100 * value);
-  return name == "bits_per_weight" ? fmt::format("{:.2f}", value) : fmt::format("{:.6g}", value);
 }
 
 std::string text_report(const std::vector<RunResult>& runs) {

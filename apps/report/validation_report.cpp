@@ -6,11 +6,15 @@
 
 #include "apps/report/table.hpp"
 #include "common/csv.hpp"
+#include "sim/study/results_file.hpp"
+#include "traces/file/json_text.hpp"
 
 namespace memwarp {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+std::string error_unit(const Probe& probe) { return probe.gives_shares ? "percentage points" : "percent"; }
 
 std::string points_table(const std::vector<Comparison>& comparisons) {
   Table table("llllrrrl");
@@ -31,7 +35,7 @@ std::string points_table(const std::vector<Comparison>& comparisons) {
 std::string validation_text(const std::vector<Comparison>& comparisons, bool with_points) {
   Table table("lllrrrrrr");
   table.add({"gpu", "probe", "quantity", "points", "fitted", "mean error", "on the unfitted", "worst",
-             "within 15%"});
+             fmt::format("within {:.0f}%", 100 * ErrorSummary::kCloseEnough)});
   for (const ErrorSummary& summary : summarise(comparisons)) {
     table.add({summary.gpu, summary.probe->name, summary.probe->outputs[summary.output],
                std::to_string(summary.rows), std::to_string(summary.fitted_rows),
@@ -39,7 +43,14 @@ std::string validation_text(const std::vector<Comparison>& comparisons, bool wit
                summary.mean_unfitted ? share_as_percent(*summary.mean_unfitted) : "-",
                share_as_percent(summary.worst), share_as_percent(summary.share_close)});
   }
-  return printable((with_points ? points_table(comparisons) : "") + table.render());
+  const bool has_shares = std::ranges::any_of(
+      comparisons, [](const Comparison& row) { return row.measured.probe->gives_shares; });
+  return printable(
+      (with_points ? points_table(comparisons) : "") + table.render() +
+      (has_shares
+           ? "\nThe error of a share is a difference, in percentage points. The compression algorithms were "
+             "chosen to give\nthe shares that come with Memwarp, so those are no independent test.\n"
+           : ""));
 }
 
 std::string calibration_text(const Calibration& calibration) {
@@ -53,12 +64,13 @@ std::string calibration_text(const Calibration& calibration) {
 }
 
 std::string validation_json(const std::vector<Comparison>& comparisons) {
-  Json json{{"schema", 1}, {"summaries", Json::array()}, {"points", Json::array()}};
+  Json json{{"schema", kResultsSchema}, {"summaries", Json::array()}, {"points", Json::array()}};
   for (const ErrorSummary& summary : summarise(comparisons)) {
     json["summaries"].push_back(
         {{"gpu", summary.gpu},
          {"probe", summary.probe->name},
          {"quantity", summary.probe->outputs[summary.output]},
+         {"error_unit", error_unit(*summary.probe)},
          {"points", summary.rows},
          {"fitted_points", summary.fitted_rows},
          {"mean_error_pct", 100 * summary.mean},
@@ -77,21 +89,23 @@ std::string validation_json(const std::vector<Comparison>& comparisons) {
                                 {"predicted", row.predicted[output]},
                                 {"measured", row.measured.values[output]},
                                 {"error_pct", 100 * row.error(output)},
+                                {"error_unit", error_unit(*row.measured.probe)},
                                 {"fitted", row.fitted}});
     }
   }
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json) + "\n";
 }
 
 std::string validation_csv(const std::vector<Comparison>& comparisons) {
-  std::string text =
-      csv_line({"gpu", "probe", "point", "quantity", "predicted", "measured", "error_pct", "fitted"});
+  std::string text = csv_line(
+      {"gpu", "probe", "point", "quantity", "predicted", "measured", "error_pct", "fitted", "error_unit"});
   for (const Comparison& row : comparisons) {
     for (size_t output = 0; output < row.predicted.size(); ++output) {
       text += csv_line({row.gpu, row.measured.probe->name, row.measured.describe(),
                         row.measured.probe->outputs[output], fmt::format("{:.6g}", row.predicted[output]),
                         fmt::format("{}", row.measured.values[output]),
-                        fmt::format("{:.2f}", 100 * row.error(output)), row.fitted ? "true" : "false"});
+                        fmt::format("{:.2f}", 100 * row.error(output)), row.fitted ? "true" : "false",
+                        error_unit(*row.measured.probe)});
     }
   }
   return text;

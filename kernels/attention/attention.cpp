@@ -3,6 +3,8 @@
 #include "common/error.hpp"
 #include "common/half.hpp"
 #include "kernels/attention/paged_cache.hpp"
+#include "kernels/builtin_source.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/data.hpp"
 #include "kernels/formats/format_parameters.hpp"
 #include "kernels/reference.hpp"

@@ -1,4 +1,6 @@
 #include "common/error.hpp"
+#include "kernels/builtin_source.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/data.hpp"
 #include "kernels/reference.hpp"
 #include "kernels/workload.hpp"

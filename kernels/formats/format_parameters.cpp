@@ -1,4 +1,5 @@
 #include "kernels/formats/format_parameters.hpp"
+#include "kernels/builtin_source.hpp"
 
 namespace memwarp {
 

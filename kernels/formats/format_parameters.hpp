@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/builtin_source.hpp"
 #include "kernels/formats/format.hpp"
 #include "kernels/workload.hpp"
 

@@ -1,6 +1,8 @@
 #include <numeric>
 
 #include "common/error.hpp"
+#include "kernels/builtin_source.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/formats/format_parameters.hpp"
 #include "kernels/gemm/hopper.hpp"
 #include "kernels/gemm/tensor_launch.hpp"
@@ -15,6 +17,10 @@ Workload build_ladder(Parameters& parameters, const BuildContext& context) {
   const Format& format = find_format(parameters.text("format"));
   if (format.scale != ScaleType::kNone)
     throw InputError("kernel={} takes fp32 or fp16. {} needs kernel=tensor", kernel, format.name);
+  const std::string reason = fmt::format("kernel={} has no such choice", kernel);
+  parameters.settle("split", uint64_t{1}, reason);
+  parameters.settle("stages", uint64_t{1}, reason);
+  parameters.settle("shared_layout", "plain", reason);
   const Weights source(parameters);
   const uint64_t batch = parameters.number("batch");
   const uint64_t value_bytes = info_of(format.element).bits / 8;

@@ -7,6 +7,7 @@
 #include <vector>
 #include "common/bits.hpp"
 #include "common/error.hpp"
+#include "kernels/builtin_source.hpp"
 #include "kernels/formats/format.hpp"
 #include "kernels/product.hpp"
 #include "kernels/weights/weights.hpp"

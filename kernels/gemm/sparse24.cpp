@@ -1,3 +1,4 @@
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/formats/format_parameters.hpp"
 #include "kernels/gemm/tensor_launch.hpp"
 

@@ -1,4 +1,5 @@
 #include "kernels/gemm/tensor_launch.hpp"
+#include "kernels/builtin_source.hpp"
 
 #include <map>
 

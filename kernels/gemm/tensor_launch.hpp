@@ -4,7 +4,7 @@
 
 namespace memwarp {
 
-/// `batch`, `group`, `stages`, `shared_layout` and `split`, followed by a workload's own.
+/// `batch`, `group`, `stages`, `shared_layout` and `split`, around a workload's own.
 std::vector<Parameter> with_tensor_parameters(uint64_t batch, std::vector<Parameter> own);
 
 /// Chooses the tiles, and settles `split`.

@@ -2,6 +2,8 @@
 #include <numeric>
 
 #include "common/error.hpp"
+#include "kernels/builtin_source.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/formats/format_parameters.hpp"
 #include "kernels/gemv/layout.hpp"
 #include "kernels/product.hpp"
@@ -30,13 +32,26 @@ struct Part {
   const Buffer* row_ids = nullptr;
 };
 
-Quantizer choose_quantizer(const Parameters& parameters, const Format& format, const Weights& weights) {
+/// The largest in each of these rows.
+std::vector<float> row_magnitudes(const Weights& weights, std::span<const uint32_t> rows) {
+  std::vector<float> values(weights.cols());
+  std::vector<float> magnitudes;
+  for (const uint32_t row : rows) {
+    weights.read_row(row, values);
+    magnitudes.push_back(largest_magnitude(values));
+  }
+  return magnitudes;
+}
+
+Quantizer choose_quantizer(const Parameters& parameters, const Format& format, const Weights& weights,
+                           std::span<const uint32_t> rows) {
   Quantizer quantizer{&format};
   quantizer.scales_groups = parameters.text("scales") != "tensor" || format.fixed_group != 0;
   quantizer.has_zero_point = parameters.is_on("zero_point") && is_integer(format.element);
   if (quantizer.has_zero_point && !quantizer.scales_groups)
     throw InputError("zero_point=yes needs a scale for each group or row, and not scales=tensor");
-  if (quantizer.needs_tensor_scale()) quantizer.set_tensor_scale(weights.largest_magnitude());
+  if (quantizer.needs_tensor_scale())
+    quantizer.set_tensor_scale(std::ranges::max(row_magnitudes(weights, rows)));
   return quantizer;
 }
 
@@ -51,32 +66,22 @@ void settle_for_format(Parameters& parameters, const Part& part) {
   parameters.settle("load", part.layout.load_bytes, "the layout's alignment allows no more");
 }
 
-/// The rows with the largest magnitudes, which lose most to a narrow format, come last.
-std::vector<uint32_t> rows_by_magnitude(const Weights& weights) {
-  std::vector<float> values(weights.cols());
-  std::vector<float> magnitudes(weights.rows());
-  for (uint64_t row = 0; row < weights.rows(); ++row) {
-    weights.read_row(row, values);
-    magnitudes[row] = largest_magnitude(values);
-  }
-  std::vector<uint32_t> rows(weights.rows());
-  std::iota(rows.begin(), rows.end(), 0);
-  std::ranges::stable_sort(rows, {}, [&](uint32_t row) { return magnitudes[row]; });
-  return rows;
-}
-
 std::vector<Part> choose_parts(const Parameters& parameters, const Weights& weights) {
   const auto wide = static_cast<ptrdiff_t>(
       std::llround(parameters.real("wide_share") * static_cast<double>(weights.rows())));
   std::vector<uint32_t> rows(weights.rows());
   std::iota(rows.begin(), rows.end(), 0);
-  if (wide != 0) rows = rows_by_magnitude(weights);
+  if (wide != 0) {
+    // The rows with the largest magnitudes, which lose most to a narrow format, come last.
+    const std::vector<float> magnitudes = row_magnitudes(weights, rows);
+    std::ranges::stable_sort(rows, {}, [&](uint32_t row) { return magnitudes[row]; });
+  }
   std::vector<Part> parts;
   const auto add = [&](const std::string& prefix, std::vector<uint32_t> own) {
     if (own.empty()) return;
     std::ranges::sort(own);
     const Quantizer quantizer =
-        choose_quantizer(parameters, find_format(parameters.text(prefix + "format")), weights);
+        choose_quantizer(parameters, find_format(parameters.text(prefix + "format")), weights, own);
     const WeightLayout layout(parameters, quantizer, own.size(), weights.cols());
     parts.push_back({prefix, std::move(own), quantizer, layout});
   };

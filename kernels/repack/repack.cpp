@@ -1,6 +1,8 @@
 #include <cmath>
 
 #include "common/error.hpp"
+#include "kernels/builtin_source.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/formats/format_parameters.hpp"
 #include "kernels/gemm/tensor_launch.hpp"
 

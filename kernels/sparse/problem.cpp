@@ -3,10 +3,22 @@
 #include <cmath>
 
 #include "common/error.hpp"
+#include "kernels/builtin_source.hpp"
 #include "kernels/formats/format_parameters.hpp"
 #include "kernels/weights/weights.hpp"
 
 namespace memwarp {
+namespace {
+
+double density_of(const SparseMatrix& matrix) {
+  return static_cast<double>(matrix.values.size()) / static_cast<double>(matrix.rows() * matrix.cols);
+}
+
+}  // namespace
+
+bool names_matrix_file(const Parameters& parameters) {
+  return lower_case(parameters.text("matrix")) != "none";
+}
 
 std::vector<Parameter> with_sparse_parameters(std::vector<Parameter> own) {
   own.insert(own.begin(),
@@ -28,13 +40,10 @@ SparseProblem problem_of(SparseMatrix matrix, Parameters& parameters, const Buil
 }
 
 SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context, const Pruner& prune) {
-  if (lower_case(parameters.text("matrix")) != "none") {
-    if (parameters.is_given("weights")) throw InputError("give matrix or weights, and not both");
+  if (names_matrix_file(parameters)) {
+    if (names_weights_file(parameters)) throw InputError("give matrix or weights, and not both");
     SparseMatrix matrix = read_matrix_market(parameters.text("matrix"));
-    parameters.settle(
-        "density",
-        static_cast<double>(matrix.values.size()) / static_cast<double>(matrix.rows() * matrix.cols),
-        "the matrix decides it");
+    parameters.settle("density", density_of(matrix), "the matrix decides it");
     // A real matrix's values seldom stay within fp16.
     if (!parameters.is_given("format")) parameters.settle("format", "fp32");
     return problem_of(std::move(matrix), parameters, context);
@@ -57,6 +66,9 @@ SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context,
     }
     prune(band, problem.matrix);
   }
+  constexpr double kRoundingShare = 0.02;
+  if (std::abs(density_of(problem.matrix) / parameters.real("density") - 1) > kRoundingShare)
+    parameters.settle("density", density_of(problem.matrix), "only whole blocks are kept, and no zeros");
   return problem;
 }
 

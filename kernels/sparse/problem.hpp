@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/builtin_source.hpp"
 #include "kernels/formats/format.hpp"
 #include "kernels/product.hpp"
 #include "kernels/sparse/sparse_matrix.hpp"
@@ -19,9 +20,11 @@ using Pruner = std::function<void(std::span<const std::vector<float>> band, Spar
 /// `rows`, `cols`, `weights`, `format`, `density` and `matrix`, with a workload's own.
 std::vector<Parameter> with_sparse_parameters(std::vector<Parameter> own);
 
-/// For a matrix that was never dense. It settles `rows`, `cols` and `density`.
+bool names_matrix_file(const Parameters& parameters);
+
+/// For a matrix that was never dense. It settles `rows` and `cols`.
 SparseProblem problem_of(SparseMatrix matrix, Parameters& parameters, const BuildContext& context);
-/// From the file `matrix` if there is one, and otherwise from `weights`.
+/// From the file `matrix` if there is one, and otherwise from `weights`. It settles `density`.
 SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context, const Pruner& prune);
 
 /// The codes of a matrix's values, with a scale for each row where the format needs one.

@@ -1,6 +1,9 @@
 #include "common/error.hpp"
+#include "kernels/builtin_source.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/sparse/spmv_layouts.hpp"
 #include "kernels/sparse/structures.hpp"
+#include "kernels/weights/weights.hpp"
 
 namespace memwarp {
 namespace {
@@ -11,8 +14,8 @@ SparseProblem make_problem(Parameters& parameters, const BuildContext& context) 
   constexpr uint64_t kMostPrunedByDefault = 1 << 28;
   const uint64_t rows = parameters.number("rows");
   const uint64_t cols = parameters.number("cols");
-  if (parameters.is_given("matrix") || parameters.is_given("weights")) {
-    parameters.settle("structure", parameters.is_given("matrix") ? "auto" : "pruned",
+  if (names_matrix_file(parameters) || names_weights_file(parameters)) {
+    parameters.settle("structure", names_matrix_file(parameters) ? "auto" : "pruned",
                       "the values come from a file");
   } else if (parameters.text("structure") == "auto") {
     parameters.settle("structure", rows * cols <= kMostPrunedByDefault ? "pruned" : "uniform");
@@ -33,7 +36,9 @@ const Buffer& allocate_indices(const SpmvLayout& layout, const std::vector<uint3
 Workload build_spmv(Parameters& parameters, const BuildContext& context) {
   auto [matrix, product] = make_problem(parameters, context);
   const SpmvLayout& layout = *std::ranges::find(spmv_layouts(), parameters.text("layout"), &SpmvLayout::name);
-  const bool narrow = parameters.number("index_bits") == 16 && layout.indices == "columns";
+  if (layout.indices != "columns")
+    parameters.settle("index_bits", uint64_t{32}, "the layout has no column numbers");
+  const bool narrow = parameters.number("index_bits") == 16;
   if (narrow && matrix.cols > 1 << 16)
     throw InputError("index_bits=16 reaches 65,536 columns, and the matrix has {}", with_commas(matrix.cols));
   Ordering ordering;

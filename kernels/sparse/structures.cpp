@@ -26,6 +26,19 @@ void add_random_row(SparseMatrix& matrix, uint64_t first, uint64_t end, double p
   fill_bell_shaped(matrix.values_of(row), row, 1);
 }
 
+/// Sets all but `kept` of them to zero. Those that stay of several equal ones are evenly spread.
+void keep_largest(std::vector<float>& norms, ptrdiff_t kept) {
+  std::vector<float> ranked = norms;
+  std::ranges::nth_element(ranked, ranked.end() - kept);
+  const float threshold = *(ranked.end() - kept);
+  const ptrdiff_t ties = std::ranges::count(ranked, threshold);
+  const ptrdiff_t kept_ties = std::count(ranked.end() - kept, ranked.end(), threshold);
+  for (ptrdiff_t tie = 0; float& norm : norms) {
+    const bool stays = norm == threshold ? tie++ * kept_ties % ties < kept_ties : norm > threshold;
+    norm = stays ? norm : 0;
+  }
+}
+
 }  // namespace
 
 Pruner prune_patches(double density, std::function<uint64_t(uint64_t band)> side_of) {
@@ -37,13 +50,10 @@ Pruner prune_patches(double density, std::function<uint64_t(uint64_t band)> side
       for (uint64_t col = 0; col < matrix.cols; ++col)
         norms[(row >> shift) * across + (col >> shift)] += band[row][col] * band[row][col];
     }
-    std::vector<float> ranked = norms;
-    const auto kept = std::max<ptrdiff_t>(std::llround(density * static_cast<double>(norms.size())), 1);
-    std::ranges::nth_element(ranked, ranked.end() - kept);
-    const float threshold = std::max(*(ranked.end() - kept), std::numeric_limits<float>::denorm_min());
+    keep_largest(norms, std::max<ptrdiff_t>(std::llround(density * static_cast<double>(norms.size())), 1));
     for (uint64_t row = 0; row < band.size(); ++row) {
       for (uint64_t col = 0; col < matrix.cols; ++col) {
-        if (norms[(row >> shift) * across + (col >> shift)] >= threshold) matrix.add(col, band[row][col]);
+        if (norms[(row >> shift) * across + (col >> shift)] > 0) matrix.add(col, band[row][col]);
       }
       matrix.end_row();
     }

@@ -1,3 +1,5 @@
+#include "kernels/builtin_source.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/data.hpp"
 #include "kernels/reference.hpp"
 #include "kernels/workload.hpp"

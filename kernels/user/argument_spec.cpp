@@ -91,14 +91,30 @@ ptx::Argument ArgumentSpec::realise(DeviceMemory& memory, uint64_t seed) const {
     fill(buffer, type,
          [&](uint64_t index) { return type.is_float() ? type.encode(static_cast<double>(index)) : index; });
   } else if (kind == Kind::kRandom) {
+    const uint64_t below_one = type.is_float() ? type.encode(1) - 1 : 0;
     fill(buffer, type, [&](uint64_t index) {
       const uint64_t random = random_bits(seed, index);
-      return type.is_float() ? type.encode(static_cast<double>(random >> 11) * 0x1p-53) : random;
+      return type.is_float() ? std::min(type.encode(static_cast<double>(random >> 11) * 0x1p-53), below_one)
+                             : random;
     });
   } else if (bits != 0) {
     fill(buffer, type, [&](uint64_t) { return bits; });
   }
   return ptx::Argument::pointer(buffer);
+}
+
+ArgumentSpec& find_buffer(std::vector<ArgumentSpec>& arguments, const std::string& name,
+                          std::string_view origin) {
+  ArgumentSpec* in_another_case = nullptr;
+  std::vector<std::string> names;
+  for (ArgumentSpec& argument : arguments) {
+    if (!argument.is_buffer()) continue;
+    if (argument.name == name) return argument;
+    if (lower_case(argument.name) == lower_case(name)) in_another_case = &argument;
+    names.push_back(argument.name);
+  }
+  if (in_another_case != nullptr) return *in_another_case;
+  throw InputError("{}: no buffer is named '{}'{}", origin, name, suggest(name, names));
 }
 
 }  // namespace memwarp

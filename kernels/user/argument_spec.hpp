@@ -24,4 +24,9 @@ struct ArgumentSpec {
   uint64_t offset_bytes = 0;
 };
 
+/// The buffer of this name, or failing that, of this name in another case. `origin` starts an error's
+/// message.
+ArgumentSpec& find_buffer(std::vector<ArgumentSpec>& arguments, const std::string& name,
+                          std::string_view origin);
+
 }  // namespace memwarp

@@ -1,6 +1,7 @@
 #include "kernels/user/element_type.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -36,7 +37,8 @@ std::optional<uint64_t> ElementType::parse(std::string_view text) const {
     if (word == "inf" || word == "-inf") return encode(word == "inf" ? kInfinity : -kInfinity);
     if (word == "nan") return encode(std::numeric_limits<double>::quiet_NaN());
     const auto value = parse_number(text);
-    return value ? std::optional(encode(*value)) : std::nullopt;
+    if (!value || encode(std::abs(*value)) == encode(kInfinity)) return std::nullopt;
+    return encode(*value);
   }
   if (const auto value = parse_unsigned(text))
     return *value <= low_bits(kind == 'i' ? bits - 1 : bits) ? value : std::nullopt;

@@ -52,16 +52,6 @@ constexpr auto kLaunchLists =
                                                          {"offset", "--offset", &FileLaunch::offsets},
                                                          {"expect", "--expect", &FileLaunch::expectations}});
 
-/// The grid and the block. Both may be expressions over the macros, and the grid over the block too.
-std::pair<Dim3, Dim3> launch_shape(const FileLaunch& launch);
-
-/// A buffer and the .npy file that it is saved to or compared with.
-using BufferFile = std::pair<ArgumentSpec, std::string>;
-/// From the values of --dump.
-std::vector<BufferFile> parse_dumps(const std::vector<std::string>& texts,
-                                    std::vector<ArgumentSpec>& buffers);
-void add_dumps(const std::vector<BufferFile>& dumps, const DeviceMemory& memory, Workload& workload);
-
 bool is_kernel_file(const std::string& path);
 /// Checks everything that can be checked without compiling.
 WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch);

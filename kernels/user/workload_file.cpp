@@ -2,8 +2,7 @@
 
 #include <map>
 
-#include "kernels/user/expectation.hpp"
-#include "kernels/user/file_workload.hpp"
+#include "kernels/user/buffer_outputs.hpp"
 #include "kernels/user/workload_scope.hpp"
 
 namespace memwarp {
@@ -53,11 +52,9 @@ struct Description {
   std::vector<ArgumentSpec> buffers;
   std::vector<ValueSpec> constants;
   std::vector<Launch> launches;
-  std::vector<std::pair<ArgumentSpec, ArgumentSpec>> expectations;
-  std::vector<BufferFile> dumps;
+  BufferOutputs outputs;
   std::vector<std::string> weights;
   std::vector<std::string> compressible;
-  std::optional<double> tolerance;
 };
 
 void read_parameters(const Section& top, const std::vector<Assignment>& settings, WorkloadScope& scope) {
@@ -139,15 +136,15 @@ Description describe(const Section& top, WorkloadScope& scope) {
   for (const YamlEntry& entry : launches) all.launches.push_back(read_launch(entry, top, scope));
   for (const YamlEntry& entry : top.mapping("expect")) {
     const ArgumentSpec expected = read_array(entry, scope);
-    all.expectations.emplace_back(scope.buffer(entry.key, entry), expected);
+    all.outputs.expect(scope.buffer(entry.key, entry), expected);
   }
   for (const YamlEntry& entry : top.list("weights"))
     all.weights.push_back(scope.buffer(scope.text(entry), entry).name);
   for (const YamlEntry& entry : top.list("compressible"))
     all.compressible.push_back(scope.buffer(scope.text(entry), entry).name);
   if (const YamlEntry* tolerance = top.find("tolerance")) {
-    all.tolerance = parse_number(scope.text(*tolerance));
-    if (all.tolerance.value_or(-1) < 0)
+    all.outputs.tolerance = parse_number(scope.text(*tolerance));
+    if (all.outputs.tolerance.value_or(-1) < 0)
       throw InputError("{}: tolerance must be a number, 0 or more", tolerance->place);
   }
   return all;
@@ -158,25 +155,17 @@ Workload build(const Description& all, const BuildContext& context) {
   for (uint64_t seed = 1; const ArgumentSpec& buffer : all.buffers) buffer.realise(memory, seed++);
   memory.request_compression(all.compressible);
   Workload workload;
+  for (const ValueSpec& constant : all.constants) workload.constants.push_back(constant.realise(memory));
   for (const Launch& launch : all.launches) {
     LaunchSpec& spec = workload.launches.emplace_back(launch.spec);
     for (const ValueSpec& argument : launch.arguments)
       spec.request.arguments.push_back(argument.realise(memory));
-    for (const ValueSpec& constant :
-         spec.source.name == all.launches.front().spec.source.name ? all.constants : std::vector<ValueSpec>{})
-      spec.constants.push_back(constant.realise(memory));
     if (const Buffer* kept = memory.find(launch.persisting))
       spec.request.persisting = {kept->address, kept->bytes};
   }
   for (const std::string& name : all.weights)
     workload.weight_bytes = workload.weight_bytes.value_or(0) + memory.find(name)->bytes;
-  add_dumps(all.dumps, memory, workload);
-  for (size_t index = 0; context.with_checks && index < all.expectations.size(); ++index) {
-    workload.checks.emplace_back([&memory, expected = all.expectations[index], tolerance = all.tolerance] {
-      return compare_buffer(*memory.find(expected.first.name), *expected.first.shape.type, expected.second,
-                            tolerance);
-    });
-  }
+  all.outputs.attach(context, workload);
   return workload;
 }
 
@@ -194,7 +183,7 @@ WorkloadFile load_workload_file(const std::string& path, const std::vector<Assig
   WorkloadScope scope{path};
   read_parameters(top, settings, scope);
   Description all = describe(top, scope);
-  all.dumps = parse_dumps(dumps, all.buffers);
+  all.outputs.add_dumps(dumps, all.buffers);
   return {scope.parameters, [all](const BuildContext& context) { return build(all, context); }};
 }
 

@@ -104,20 +104,13 @@ ArgumentSpec WorkloadScope::argument(const YamlEntry& entry) const {
                    std::to_string(evaluate(spec.substr(open + 1, close - open - 1))));
     } else if (spec[open] == ':' && type != nullptr && !type->parse(trim(spec.substr(open + 1)))) {
       const std::string rest(trim(spec.substr(open + 1)));
+      if (type->is_float() && rest.find('/') != std::string::npos)
+        throw InputError("'{}' would be divided as whole numbers. Write a float as a decimal", rest);
       const bool is_name = std::ranges::count(parameters, rest, &Assignment::key) != 0;
       spec.replace(open + 1, std::string::npos, is_name ? parameter(rest) : std::to_string(evaluate(rest)));
     }
     return ArgumentSpec::parse(entry.spelling, spec, "the value");
   });
-}
-
-ArgumentSpec& WorkloadScope::buffer(const std::string& name, const YamlEntry& entry) {
-  std::vector<std::string> names;
-  for (ArgumentSpec& spec : buffers) {
-    if (lower_case(spec.name) == lower_case(name)) return spec;
-    names.push_back(spec.name);
-  }
-  throw InputError("{}: no buffer is named '{}'{}", entry.place, name, suggest(name, names));
 }
 
 ValueSpec WorkloadScope::value(const YamlEntry& entry, int depth) {

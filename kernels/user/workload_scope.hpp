@@ -40,7 +40,9 @@ struct WorkloadScope {
   /// As for --arg, with expressions for counts and whole numbers.
   ArgumentSpec argument(const YamlEntry& entry) const;
   ValueSpec value(const YamlEntry& entry, int depth = 0);
-  ArgumentSpec& buffer(const std::string& name, const YamlEntry& entry);
+  ArgumentSpec& buffer(const std::string& name, const YamlEntry& entry) {
+    return find_buffer(buffers, name, entry.place);
+  }
   int64_t evaluate(std::string_view expression) const;
   const std::string& parameter(std::string_view name) const;
 

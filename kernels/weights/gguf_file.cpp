@@ -83,13 +83,15 @@ Tensor read_tensor(Cursor& cursor) {
   while (tensor.dimensions.size() < rank) tensor.dimensions.push_back(cursor.number<uint64_t>());
   std::ranges::reverse(tensor.dimensions);
   const auto type = cursor.number<uint32_t>();
-  tensor.type = fmt::format("number {} of GGUF", type);
   for (const auto& [code, name] : {std::pair{0U, "f32"}, {1U, "f16"}, {28U, "f64"}, {30U, "bf16"}}) {
     if (code == type) tensor.plain = find_element_type(name);
   }
   for (const Format& format : all_formats()) {
     if (format.block != nullptr && format.block->gguf_type == type) tensor.format = &format;
   }
+  tensor.type = tensor.plain != nullptr    ? std::string(tensor.plain->name)
+                : tensor.format != nullptr ? std::string(tensor.format->name)
+                                           : fmt::format("number {} of GGUF", type);
   tensor.offset = cursor.number<uint64_t>();
   if (tensor.offset > INT64_MAX) cursor.fail("a tensor's offset is out of range");
   return tensor;

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cstring>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "common/error.hpp"
@@ -36,6 +38,34 @@ Tensor read_tensor(const std::string& name, const Json& entry, uint64_t data_sta
   return tensor;
 }
 
+/// Takes each tensor out of the JSON as it ends. The parser looks through an object's siblings when it
+/// closes, so a header that was kept whole would take quadratic time.
+struct HeaderReader {
+  /// Returns whether the parser is to keep the value.
+  bool operator()(int depth, Json::parse_event_t event, const Json& json) {
+    using enum Json::parse_event_t;
+    constexpr uint64_t kMaxEvents = 24 * TensorFile::kMaxTensors;
+    if (depth > kMaxHeaderNesting) throw InputError("it is nested more than {} deep", kMaxHeaderNesting);
+    if (++events > kMaxEvents || tensors.size() > TensorFile::kMaxTensors)
+      throw InputError("it has more entries than the limit of {} tensors allows",
+                       with_commas(TensorFile::kMaxTensors));
+    if (depth > 1 && event == object_start) throw InputError("'{}' holds an object", name);
+    if (depth > 1 && event == key) return json == "dtype" || json == "shape" || json == "data_offsets";
+    if (depth != 1 || event == object_start || event == array_start) return true;
+    if (event == key) {
+      name = json;
+      return true;
+    }
+    if (name != "__metadata__") tensors.push_back(read_tensor(name, json, data_start));
+    return false;
+  }
+
+  uint64_t data_start;
+  std::vector<Tensor> tensors;
+  std::string name;
+  uint64_t events = 0;
+};
+
 }  // namespace
 
 std::vector<Tensor> list_safetensors(std::span<const std::byte> bytes, const std::string& path) {
@@ -48,20 +78,13 @@ std::vector<Tensor> list_safetensors(std::span<const std::byte> bytes, const std
     throw InputError("{}: the file is truncated within its header", path);
   const auto* text = reinterpret_cast<const char*>(bytes.data() + sizeof length);
   try {
-    const Json header = Json::parse(text, text + length,
-                                    [events = uint64_t{0}](int depth, Json::parse_event_t, Json&) mutable {
-                                      if (depth > kMaxHeaderNesting)
-                                        throw InputError("it is nested more than {} deep", kMaxHeaderNesting);
-                                      if (++events > TensorFile::kMaxTensors)
-                                        throw InputError("it has too many entries");
-                                      return true;
-                                    });
-    std::vector<Tensor> tensors;
-    for (const auto& item : header.items()) {
-      if (item.key() != "__metadata__")
-        tensors.push_back(read_tensor(item.key(), item.value(), sizeof length + length));
-    }
-    return tensors;
+    HeaderReader reader{.data_start = sizeof length + length};
+    if (!Json::parse(text, text + length, std::ref(reader)).is_object()) throw InputError("it is no object");
+    std::ranges::sort(reader.tensors, {}, &Tensor::name);
+    if (const auto twice = std::ranges::adjacent_find(reader.tensors, {}, &Tensor::name);
+        twice != reader.tensors.end())
+      throw InputError("it names '{}' twice", twice->name);
+    return std::move(reader.tensors);
   } catch (const std::exception& error) {
     constexpr size_t kShownChars = 200;
     throw InputError("{}: the header is damaged: {}", path,

@@ -29,7 +29,7 @@ struct Tensor {
 class TensorFile {
  public:
   static constexpr uint64_t kMaxHeaderBytes = 100'000'000;
-  static constexpr uint64_t kMaxTensors = 1 << 20;
+  static constexpr uint64_t kMaxTensors = 1 << 17;
   static constexpr size_t kMaxDimensions = 8;
 
   /// Reads the header, and checks that each readable tensor lies within the file.
@@ -38,7 +38,7 @@ class TensorFile {
   const std::vector<Tensor>& tensors() const { return tensors_; }
   /// An empty name will do if there is only one tensor. An unknown one is an error that lists the nearest.
   const Tensor& find(const std::string& name) const;
-  /// The start of a row. The tensor must be readable.
+  /// Reads as much of a row as `values` holds. The tensor must be readable.
   void read_row(const Tensor& tensor, uint64_t row, std::span<float> values) const;
   const std::byte* row_data(const Tensor& tensor, uint64_t row) const {
     return file_.bytes().data() + tensor.offset + row * tensor.row_bytes();

@@ -27,7 +27,7 @@ Weights::Weights(Parameters& parameters)
     : source_(parameters.text("weights")),
       rows_(parameters.number("rows")),
       cols_(parameters.number("cols")) {
-  if (lower_case(source_) == "random") return;
+  if (!names_weights_file(parameters)) return;
   const auto [path, name] = split_source(source_);
   file_ = std::make_shared<TensorFile>(path);
   tensor_ = &file_->find(name);
@@ -53,7 +53,7 @@ void Weights::read_row(uint64_t row, std::span<float> values) const {
     return fill_bell_shaped(values, row, kTypicalWeight);
   }
   file_->read_row(*tensor_, row, values);
-  if (std::isfinite(memwarp::largest_magnitude(values))) return;
+  if (std::isfinite(largest_magnitude(values))) return;
   const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
   throw InputError("{}: the value in row {}, column {} is {}", source_, row, bad - values.begin(), *bad);
 }
@@ -64,14 +64,8 @@ const std::byte* Weights::stored_row(uint64_t row, const Format& format) const {
   return usable ? file_->row_data(*tensor_, row) : nullptr;
 }
 
-float Weights::largest_magnitude() const {
-  std::vector<float> values(cols_);
-  float largest = 0;
-  for (uint64_t row = 0; row < rows_; ++row) {
-    read_row(row, values);
-    largest = std::max(largest, memwarp::largest_magnitude(values));
-  }
-  return largest;
+bool names_weights_file(const Parameters& parameters) {
+  return lower_case(parameters.text("weights")) != "random";
 }
 
 std::vector<Parameter> with_matrix_parameters(uint64_t rows, uint64_t cols, std::vector<Parameter> own) {

@@ -19,7 +19,6 @@ class Weights {
   void read_row(uint64_t row, std::span<float> values) const;
   /// The row's own blocks if the file has them in this format. Otherwise null.
   const std::byte* stored_row(uint64_t row, const Format& format) const;
-  float largest_magnitude() const;
 
  private:
   std::string source_;
@@ -29,7 +28,9 @@ class Weights {
   uint64_t cols_;
 };
 
-/// `rows`, `cols` and `weights`, followed by a workload's own.
+bool names_weights_file(const Parameters& parameters);
+
+/// `rows`, `cols` and `weights`, around a workload's own.
 std::vector<Parameter> with_matrix_parameters(uint64_t rows, uint64_t cols, std::vector<Parameter> own);
 
 }  // namespace memwarp

@@ -2,6 +2,7 @@
 
 #include "common/error.hpp"
 #include "hwmodels/config/loader.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/user/workload_file.hpp"
 #include "sim/study/axis.hpp"
 #include "traces/file/json_text.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -25,12 +26,19 @@ PreparedWorkload::PreparedWorkload(const ResolvedWorkload& resolved, const GpuCo
 
   // Launches from one source share its variables.
   std::map<std::pair<std::string, std::vector<std::string>>, ptx::LoadedModule> modules;
+  std::set<std::string> constants_set;
   for (const LaunchSpec& spec : workload.launches) {
     const ptx::CompiledKernel kernel = ptx::compile_kernel(spec.source, spec.kernel, config.architecture());
     ptx::LoadedModule& module =
         modules.try_emplace({spec.source.name, spec.source.defines}, kernel.module, memory).first->second;
     module.rebind(kernel.module);
-    for (const ptx::Argument& constant : spec.constants) module.set_constant(constant.name, constant.bytes);
+    for (const ptx::Argument& constant : workload.constants) {
+      // The last launch is asked for one that no source has had, and names the error.
+      const bool is_due = &spec == &workload.launches.back() && !constants_set.contains(constant.name);
+      if (!is_due && !ptx::has_constant(*kernel.module, constant.name)) continue;
+      module.set_constant(constant.name, constant.bytes);
+      constants_set.insert(constant.name);
+    }
     launches.push_back(std::make_shared<ptx::KernelLaunch>(
         kernel, module, memory, spec.request,
         ptx::ExecutionOptions{.max_steps = options.max_steps, .threads = options.threads}));

@@ -23,13 +23,17 @@ class HtmlSlow : public testing::Test {
     sandbox.write("r.html", sandbox.read("r.html") + "<script>" +
                                 read_text_file(source_path("tests/apps/use_controls.js"), 1 << 20) +
                                 "</script>");
-    const Outcome opened = sandbox.shell(
-        "chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
-        "--user-data-dir=profile --enable-logging=stderr --dump-dom \"file://$PWD/r.html\"");
+    const Outcome opened = open_page();
     for (const std::string& line : split(opened.err, '\n'))
       EXPECT_THAT(line, testing::Not(HasSubstr(":CONSOLE"))) << command;
     const size_t title = opened.out.find("<title>");
     return opened.out.substr(title + 7, opened.out.find("</title>") - title - 7);
+  }
+
+  Outcome open_page() const {
+    return sandbox.shell(
+        "chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
+        "--user-data-dir=profile --enable-logging=stderr --dump-dom \"file://$PWD/r.html\"");
   }
 
   Sandbox sandbox;
@@ -54,6 +58,15 @@ TEST_F(HtmlSlow, TheOtherKindsOfReportOpen) {
         "llm . --set context=8",
         "tune gemv --set rows=64 --set cols=512 --vary format=int4,int8 --vary block=32,64"})
     EXPECT_THAT(browse(command), testing::StartsWith("used "));
+}
+
+TEST_F(HtmlSlow, APointWithAWrongOutputIsNotPlotted) {
+  sandbox.write("k.cu", "__global__ void k(int* out) { *out = VALUE; }");
+  sandbox.write("w.yaml",
+                R"({source: k.cu, parameters: {VALUE: 1}, buffers: {out: "i32[1]"}, expect: {out: "i32[1]:1"},
+                              launches: [{grid: 1, block: 1, arguments: [out]}]})");
+  EXPECT_EQ(sandbox.memwarp("sweep w.yaml --vary VALUE=1,2 --html r.html").status, 1);
+  EXPECT_THAT(open_page().out, testing::AllOf(HasSubstr("VALUE=1: "), testing::Not(HasSubstr("VALUE=2: "))));
 }
 
 TEST(Reports, AFileNamedLikeAFormulaStaysTextInCsv) {

@@ -80,6 +80,14 @@ TEST_F(Sweep, AClusterIsKeptInAStudyAndInTheCommandThatTunePrints) {
   EXPECT_THAT(sandbox.memwarp("tune " + space).out, HasSubstr("--cluster 2"));
 }
 
+TEST_F(Sweep, FootnotesSayWhenAnotherResultIsTheBaseline) {
+  const std::string sweep = "sweep copy --set elements=1000 --vary block=32,64 --set 'gpu.name=~a' ";
+  EXPECT_THAT(sandbox.memwarp(sweep + "--shard 2/2").out,
+              testing::AllOf(HasSubstr("*1.00x"), HasSubstr("in another shard")));
+  EXPECT_THAT(sandbox.memwarp(sweep).out,
+              testing::Not(testing::AnyOf(HasSubstr("*"), HasSubstr("extrapolated"))));
+}
+
 TEST_F(Sweep, ThreeShardsMergeIntoTheWhole) {
   const Outcome whole = sandbox.memwarp(copies + "--json whole.json");
   for (const std::string shard : {"0", "1", "2", "3"})

@@ -39,6 +39,7 @@ COMMANDS = [
     "replay huge.csv",
     "run spmv --set matrix=huge.mtx",
     "run gemv --set weights=huge.safetensors:w",
+    "run gemv --set weights=many.safetensors:w",
     f"run deep.ptx {LAUNCH}",
     "run saxpy --gpu deep.yaml",
     "diff deep.json deep.json",
@@ -70,6 +71,13 @@ def refuse(command, folder):
     return time.perf_counter() - start, usage.ru_maxrss / 1000, message.strip()
 
 
+def write_many_tensors(path, count=1_000_000):
+    entry = b'"%07d":{"dtype":"F32","shape":[0],"data_offsets":[0,0]},'
+    with path.open("wb") as file:
+        file.write(struct.pack("<Q", count * len(entry % 0) + 1) + b"{")
+        file.writelines(entry % index for index in range(count))
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         for name, text in TEXTS.items():
@@ -77,6 +85,7 @@ def main():
         for name, start in STARTS.items():
             Path(folder, name).write_bytes(start)
             os.truncate(Path(folder, name), 1 << 32)
+        write_many_tensors(Path(folder, "many.safetensors"))
         for command in COMMANDS:
             seconds, megabytes, message = refuse(command, folder)
             print(f"{seconds:5.2f} s {megabytes:4.0f} MB  {command[:60]:60}  {message[:120]}", flush=True)

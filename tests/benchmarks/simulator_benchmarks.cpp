@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "hwmodels/config/loader.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "sim/analysis/launch_result.hpp"
 #include "sim/study/run.hpp"
 

@@ -20,6 +20,15 @@ void expect_all_pass(const std::string& workload, const std::string& common, con
   }
 }
 
+TEST(Library, ReportsTheParametersThatItUsed) {
+  EXPECT_THAT(expect_passes("gemm", "rows=37 cols=51 batch=19 format=fp32 thread_tile=2 split=4").warnings,
+              Contains(HasSubstr("split=4 is taken as 1")));
+  const RunResult run = expect_passes(
+      "spmv", "rows=37 cols=301 weights=random matrix=none structure=skewed layout=gaps index_bits=16");
+  EXPECT_EQ(run.parameters["structure"], "skewed");
+  EXPECT_EQ(run.parameters["index_bits"], 32);
+}
+
 TEST(Library, EachWorkloadPassesItsCheck) {
   expect_passes("gemv",
                 "rows=37 cols=1001 format=q4_k batch=3 split=2 wide_share=0.2 wide_format=int8 group=24");

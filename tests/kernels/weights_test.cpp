@@ -3,6 +3,7 @@
 #include "common/process.hpp"
 #include "kernels/reference.hpp"
 #include "kernels/sparse/structures.hpp"
+#include "kernels/user/npy.hpp"
 #include "kernels/weights/tensor_file.hpp"
 #include "tests/support/oracles.hpp"
 #include "tests/support/simulation.hpp"
@@ -100,6 +101,46 @@ TEST(Weights, AFileGivesTheShapeAndMustBeFinite) {
     sandbox.write("a:b.gguf", small_gguf().substr(0, small_gguf().size() - 4) + bytes_of(value));
     EXPECT_THAT(error_of<InputError>([&] { run_builtin("gemv", "a40", setting); }), HasSubstr(message));
   }
+}
+
+TEST(TensorFiles, ListManyTensorsByNameWithTheirTypes) {
+  const Sandbox sandbox;
+  constexpr int kTensors = 3000;
+  std::string header = R"({"__metadata__":{"format":"pt","shape":"none"})";
+  for (int index = kTensors; index > 0; --index)
+    header +=
+        fmt::format(R"(,"t{:05}":{{"extra":[[1]],"dtype":"F32","shape":[1],"data_offsets":[0,4]}})", index);
+  const TensorFile file(sandbox.write("f", safetensors(header + "}", "1234")));
+  EXPECT_EQ(file.tensors().size(), kTensors);
+  EXPECT_EQ(file.tensors().front().name, "t00001");
+  EXPECT_EQ(TensorFile(sandbox.write("g", small_gguf())).tensors().at(0).type, "f32");
+}
+
+/// A setting for `weights`: a matrix of 64 by 64 ones, of which the first row is scaled.
+std::string ones_with_first_row(const Sandbox& sandbox, float first) {
+  constexpr size_t kSide = 64;
+  std::vector<float> values(kSide * kSide, 1);
+  std::fill_n(values.begin(), kSide, first);
+  write_npy(sandbox.path("w.npy"), {find_element_type("f32"), {kSide, kSide}},
+            std::as_bytes(std::span(values)).data());
+  return "weights=" + sandbox.path("w.npy").string();
+}
+
+TEST(Weights, AWideRowDoesNotSetTheOthersScale) {
+  const Sandbox sandbox;
+  const RunResult run =
+      expect_passes("gemv", "format=int4 scales=tensor wide_share=0.02 " + ones_with_first_row(sandbox, 100));
+  EXPECT_LT(run.figure("relative_error"), 0.02);
+}
+
+TEST(Weights, TheDensityThatIsReportedIsTheOneKept) {
+  const Sandbox sandbox;
+  const std::string ones = ones_with_first_row(sandbox, 1);
+  EXPECT_LT(expect_passes("spmv", "density=0.125 " + ones).weight_bytes,
+            expect_passes("spmv", "density=1 " + ones).weight_bytes.value_or(0) / 6);
+  const RunResult dense = expect_passes("block_sparse", "rows=64 cols=64 layout=diagonal density=0.75");
+  EXPECT_EQ(dense.parameters["density"], 1);
+  EXPECT_THAT(dense.warnings, testing::Contains(HasSubstr("density=0.75 is taken as 1")));
 }
 
 TEST(WeightsSlow, AreReadAsTheirOwnPackagesWriteThem) {

@@ -2,6 +2,7 @@
 
 #include "common/error.hpp"
 #include "common/expression.hpp"
+#include "kernels/user/argument_spec.hpp"
 #include "tests/support/support.hpp"
 
 namespace memwarp::test {
@@ -87,6 +88,45 @@ TEST(WorkloadFiles, AMistakeNamesItsLine) {
   EXPECT_THAT(error(launch + "constants: {table: \"i32[3]\"}"), HasSubstr("has 8 bytes, but 12 were given"));
   EXPECT_THAT(error(launch, "--set N=-1"), HasSubstr("w.yaml:3: "));
   EXPECT_THAT(error(launch, "--set Q=1"), HasSubstr("there is no parameter 'Q'"));
+}
+
+TEST(WorkloadFiles, AConstantReachesEachSourceThatDeclaresIt) {
+  const Sandbox sandbox;
+  sandbox.write("a.cu", "__constant__ int both; __global__ void k(int* out) { *out = both; }");
+  sandbox.write("b.cu",
+                "__constant__ int both, own; __global__ void k(int* out) { *out += 10 * both + own; }");
+  const std::string yaml = R"(buffers: {out: "i32[1]"}
+launches:
+  - {source: a.cu, grid: 1, block: 1, arguments: [out]}
+  - {source: b.cu, grid: 1, block: 1, arguments: [out]}
+expect: {out: "i32[1]:522"}
+constants: {both: i32:2, )";
+  sandbox.write("w.yaml", yaml + "own: i32:500}");
+  EXPECT_EQ(sandbox.json("run w.yaml --dump OUT=out.npy")["runs"][0]["check"], "passed");
+  sandbox.write("w.yaml", yaml + "owm: i32:500}");
+  EXPECT_THAT(sandbox.memwarp("run w.yaml").err, HasSubstr("no __constant__ variable is named 'owm'"));
+  sandbox.write("w.yaml", yaml + "own: f32:1/3}");
+  EXPECT_THAT(sandbox.memwarp("run w.yaml").err,
+              HasSubstr("w.yaml:6: '1/3' would be divided as whole numbers"));
+}
+
+TEST(Arguments, FloatsKeepToTheirRanges) {
+  for (const char* text : {"f16:100000", "f32:-1e50"})
+    EXPECT_THROW(ArgumentSpec::parse("a", text, "--arg"), InputError) << text;
+  EXPECT_EQ(ArgumentSpec::parse("a", "f16:65504", "--arg").bits, 0x7bff);
+  DeviceMemory memory(1 << 20);
+  ArgumentSpec::parse("a", "bf16[20000]:random", "--arg").realise(memory, 1);
+  EXPECT_EQ(std::ranges::max(memory.find("a")->as<uint16_t>()), 0x3f7f);
+}
+
+TEST(Arguments, AnExpectedArrayInAnotherOrderIsRefused) {
+  const Sandbox sandbox;
+  sandbox.write("k.cu", "__global__ void k(char* out) {}");
+  const std::array<std::byte, 6> zeros{};
+  write_npy(sandbox.path("f.npy"), {find_element_type("u8"), {2, 3}, true}, zeros.data());
+  const std::string run = "run k.cu --grid 1 --block 1 --expect out=f.npy --arg ";
+  EXPECT_THAT(sandbox.memwarp(run + "'out=u8[6]'").err, HasSubstr("f.npy: the array is in Fortran order"));
+  EXPECT_EQ(sandbox.memwarp(run + "out=@f.npy").status, 0);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 #include "common/process.hpp"
+#include "kernels/builtin_source.hpp"
+#include "kernels/builtin_workloads.hpp"
 #include "kernels/reference.hpp"
 #include "tests/support/simulation.hpp"
 #include "tests/support/support.hpp"

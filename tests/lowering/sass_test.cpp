@@ -1,3 +1,4 @@
+#include "kernels/builtin_source.hpp"
 #include "kernels/workload.hpp"
 #include "tests/lowering/listing.hpp"
 #include "tests/support/support.hpp"

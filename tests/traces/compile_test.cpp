@@ -55,6 +55,19 @@ TEST(Compile, AFileMayHoldHostCode) {
   EXPECT_EQ(run_once(source, "k<5>"), 5 + '$');
 }
 
+TEST(Compile, AMacroThatTheSourceReplacesIsRefused) {
+  const auto run_with = [](const std::string& directives, const std::string& define) {
+    return run_once({.name = "k.cu",
+                     .text = directives + "\n__global__ void k(int* out) { *out = TILE; } // no line end",
+                     .defines = {define}});
+  };
+  EXPECT_THAT(error_of<InputError>([&] { run_with("\n#define TILE 16", "TILE=32"); }),
+              AllOf(HasSubstr("k.cu(2)"), HasSubstr("the source defines TILE itself")));
+  EXPECT_EQ(run_with("#define TILE 16", "TILE=16"), 16);
+  EXPECT_EQ(run_with("#define BASE 4\n#ifndef TILE\n#define TILE 16\n#endif", "TILE=2 * BASE"), 8);
+  EXPECT_EQ(run_with("#undef TILE\n#define TILE 16", "TILE=32"), 16);
+}
+
 TEST(Compile, AnErrorShowsTheCompilersMessage) {
   EXPECT_THAT(
       error_of<InputError>([] { run_once({"bad.cu", "__global__ void k(int* out) {\n *out = missing; }"}); }),

@@ -132,6 +132,26 @@ TEST(Tables, AreReadAsPeopleSaveThem) {
               HasSubstr("latency.csv:3: buffer_kib is 'big'"));
 }
 
+TEST(Tables, RefuseNumbersThatCouldBeMisread) {
+  const Sandbox sandbox;
+  const auto error = [&](const std::string& row) {
+    sandbox.write("launch.csv", "gpu,elements,block_threads,gb_per_s\n" + row);
+    return error_of<InputError>([&] { load_measurements(sandbox.path("")); });
+  };
+  EXPECT_THAT(error("a40,1000,32,\"1,894\""),
+              HasSubstr("launch.csv:2: gb_per_s is '1,894', which may be thousands"));
+  EXPECT_THAT(error("a40,1000,32.5,1.894"), HasSubstr("block_threads is '32.5', but must be a whole number"));
+}
+
+TEST(Validate, KeepsNamesakesApartAndItsTablesSafe) {
+  const Sandbox sandbox;
+  sandbox.write("latency.csv", "gpu,buffer_kib,cycles_per_load\na40,2,33\n");
+  const nlohmann::json summaries = sandbox.json("validate . --gpu datasheets/a40,a40")["summaries"];
+  ASSERT_EQ(summaries.size(), 2);
+  EXPECT_EQ(summaries[0]["gpu"], "datasheets/a40");
+  EXPECT_THAT(sandbox.memwarp("validate . --csv latency.csv").err, HasSubstr("is named twice"));
+}
+
 TEST(Validate, PlotsKeepAGpusNameAsText) {
   const Outcome outcome = Sandbox().memwarp(
       "validate --gpu a40 --probe l1-strides --set 'gpu.name=<script>' --rows-of a40 --html -");

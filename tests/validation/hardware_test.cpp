@@ -92,7 +92,7 @@ TEST_F(Hardware, TheCommandSetsTimesAndCountersBesideThePrediction) {
                                         "echo '\"0\",\"copy(Element)\",\"4,321\"'\n");
   fs::permissions(ncu, fs::perms::owner_all);
   setenv("MEMWARP_NCU", ncu.c_str(), 1);
-  const Outcome outcome = sandbox.memwarp("measure copy --set elements=1000 --json -");
+  const Outcome outcome = sandbox.memwarp("measure copy --set elements=1000 --json - --csv r.csv");
   unsetenv("MEMWARP_NCU");
   // In the program's own process the fake computes nothing, which the check must notice.
   EXPECT_EQ(outcome.status, 1);
@@ -104,6 +104,26 @@ TEST_F(Hardware, TheCommandSetsTimesAndCountersBesideThePrediction) {
   EXPECT_EQ(runs[0]["launches"][0]["measured"]["dram__bytes_read.sum"], 4321);
   EXPECT_EQ(runs[1]["cache"], "warm");
   EXPECT_NEAR(runs[1]["hardware"]["time_us"].get<double>(), 5, 1e-3);
+  EXPECT_THAT(sandbox.read("r.csv"),
+              testing::AllOf(HasSubstr(",hardware.time_us,measured.dram__bytes_read.sum\n"),
+                             testing::ContainsRegex(",failed,NVIDIA A40,[0-9.]+,4321\n")));
+}
+
+TEST_F(Hardware, AWindowPersistsOnlyForItsLaunchAndNotOverAFlush) {
+  const Sandbox sandbox;
+  sandbox.write("k.cu", "__global__ void k(int* out) {}");
+  const std::string file = sandbox.write("w.yaml", R"(source: k.cu
+buffers: {out: "i32[100]"}
+launches: [{grid: 1, block: 1, arguments: [out], persist: out}, {grid: 1, block: 1, arguments: [out]}])");
+  std::vector<size_t> window_bytes;
+  fake_gpu()->on_launch = [&](const FakeGpu::Launch&) {
+    return window_bytes.emplace_back(fake_gpu()->window_bytes);
+  };
+  Device device;
+  DeviceWorkload(device, resolve_workload({.workload = file}), false).run_and_check();
+  EXPECT_THAT(window_bytes, testing::ElementsAre(400, 0));
+  device.flush_caches();
+  EXPECT_EQ(fake_gpu()->persisting_resets, 1);
 }
 
 TEST_F(Hardware, TheProbesWriteTablesThatCalibrateReads) {
@@ -114,7 +134,7 @@ TEST_F(Hardware, TheProbesWriteTablesThatCalibrateReads) {
                                     : 0.01 * parameter<uint32_t>(launch, 2);
   };
   Device device;
-  const ProbeTables tables = measure_probes(device, "mine");
+  const ProbeTables tables = measure_probes(device, "mine, pcie");
   EXPECT_NEAR(tables.sm_clock_mhz, 2000, 0.1);
   const Sandbox sandbox;
   for (const Probe& probe : all_probes())

@@ -10,6 +10,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 constexpr const char* kRaw = R"csv(==PROF== Connected to process 7 (a.out)
+Kernel name: copy
 a line, "of the program's
 "ID","Kernel Name","Block Size","dram__bytes_read.sum","gpu__time_duration.sum","smsp__inst_executed.sum","lts__t_sector_hit_rate.pct"
 "","","","Mbyte","usecond","inst","%"
@@ -48,6 +49,20 @@ TEST(Profile, IsShownBesideThePredictionOfTheSameKernel) {
   EXPECT_THAT(missing.err, AllOf(HasSubstr("no launch of 'saxpy'"), HasSubstr("other, copy")));
   EXPECT_THAT(error_of<InputError>([] { parse_profile("a,b\n1,2\n", "p.csv"); }),
               HasSubstr("not the output of 'ncu --csv'"));
+}
+
+TEST(Profile, IsNotGivenToAnotherKernelOrSilentlyToAnotherShape) {
+  RunResult run;
+  run.launches.resize(2);
+  run.launches[0].kernel = "first";
+  run.launches[1].kernel = "second<64>";
+  for (LaunchResult& launch : run.launches) launch.metrics.emplace_back("launch__block_size", 64);
+  const std::vector<ProfiledLaunch> profile{{"second<128>", {{"launch__block_size", 128}}}};
+  EXPECT_THAT(error_of<InputError>([&] { attach_profile(profile, "p.csv", run); }),
+              HasSubstr("no launch of 'first'"));
+  run.launches.erase(run.launches.begin());
+  attach_profile(profile, "p.csv", run);
+  EXPECT_THAT(run.warnings, testing::ElementsAre(HasSubstr("another launch__block_size")));
 }
 
 }  // namespace

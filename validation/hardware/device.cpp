@@ -127,6 +127,9 @@ void Device::download(std::span<std::byte> data, uint64_t address) {
 }
 
 void Device::flush_caches() {
+  if (set_aside_bytes_ != 0)
+    check(library_.get(), MEMWARP_DRIVER(library_.get(), cuCtxResetPersistingL2Cache)(),
+          "cuCtxResetPersistingL2Cache");
   if (flush_buffer_.address == 0) flush_buffer_ = allocate(4 * l2_bytes);
   MEMWARP_CALL(cuMemsetD8, flush_buffer_.address, 0, 4 * l2_bytes);
 }
@@ -148,14 +151,21 @@ void Device::set_variable(const Kernel& kernel, const std::string& symbol, std::
   upload(address, bytes);
 }
 
-void Device::keep_in_l2(PersistingWindow window) {
+uint64_t Device::set_l2_aside(uint64_t bytes) {
   int most = 0;
   MEMWARP_CALL(cuDeviceGetAttribute, &most, CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, ordinal_);
-  const size_t bytes = std::min<uint64_t>(window.bytes, most);
-  MEMWARP_CALL(cuCtxSetLimit, CU_LIMIT_PERSISTING_L2_CACHE_SIZE, bytes);
+  const uint64_t granted = std::min<uint64_t>(bytes, most);
+  set_aside_bytes_ = std::max(set_aside_bytes_, granted);
+  MEMWARP_CALL(cuCtxSetLimit, CU_LIMIT_PERSISTING_L2_CACHE_SIZE, set_aside_bytes_);
+  return granted;
+}
+
+void Device::use_window(PersistingWindow window) {
+  if (window.address == window_.address && window.bytes == window_.bytes) return;
+  window_ = window;
   CUstreamAttrValue value{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver wants a device address as a pointer
-  value.accessPolicyWindow = {reinterpret_cast<void*>(window.address), bytes, 1,
+  value.accessPolicyWindow = {reinterpret_cast<void*>(window.address), window.bytes, 1,
                               CU_ACCESS_PROPERTY_PERSISTING, CU_ACCESS_PROPERTY_STREAMING};
   MEMWARP_CALL(cuStreamSetAttribute, nullptr, CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW, &value);
 }
@@ -180,6 +190,7 @@ void Device::launch(const Kernel& kernel, const ptx::LaunchRequest& request) {
   if (request.cluster || std::ranges::any_of(request.arguments, &ptx::Argument::is_tensor_map))
     throw InputError(
         "measure cannot launch with a tensor map, or with a cluster that the kernel does not name itself");
+  use_window(request.persisting);
   std::vector<void*> parameters;
   parameters.reserve(request.arguments.size());
   for (const ptx::Argument& argument : request.arguments)

@@ -36,8 +36,8 @@ class Device {
 
   Kernel load(const ptx::CompiledKernel& compiled);
   void set_variable(const Kernel& kernel, const std::string& symbol, std::span<const std::byte> bytes);
-  /// Sets as much of L2 aside for the window as it needs and may have, for all later launches.
-  void keep_in_l2(PersistingWindow window);
+  /// Makes room in L2 for a launch's persisting window, and returns as many of its bytes as may persist.
+  uint64_t set_l2_aside(uint64_t bytes);
   /// Sets a kernel's shared-memory attributes for a request. Call it before launch(), and outside what is
   /// timed.
   void configure(const Kernel& kernel, const ptx::LaunchRequest& request);
@@ -56,9 +56,13 @@ class Device {
   uint64_t memory_bytes = 0;
 
  private:
+  void use_window(PersistingWindow window);
+
   std::shared_ptr<void> library_;
   int ordinal_ = 0;
   Memory flush_buffer_;
+  uint64_t set_aside_bytes_ = 0;
+  PersistingWindow window_;
 };
 
 }  // namespace memwarp

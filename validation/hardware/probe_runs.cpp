@@ -114,7 +114,8 @@ class ProbeRunner {
         for (uint32_t kib = 256; kib <= std::min<uint64_t>(3 * device_->l2_bytes / 1024, elements_ / 256);
              kib += kib / 2) {
           ptx::LaunchRequest request = held("wrapped_" + name, threads, 2, kL2StreamCarveoutPercent);
-          const uint32_t length = kib * 128 + 33;
+          // In doubles, and a warp and one longer, as in predict_l2_stream().
+          const uint32_t length = kib * 128 + kWarpSize + 1;
           request.arguments.insert(
               request.arguments.end(),
               {Argument::value("length", length), Argument::value("inverse", UINT32_MAX / length)});

@@ -14,28 +14,30 @@ uint64_t offset_of(const Buffer& buffer) { return buffer.address % DeviceMemory:
 DeviceWorkload::DeviceWorkload(Device& device, const ResolvedWorkload& workload, bool with_checks)
     : device_(&device),
       host_(device.memory_bytes),
-      workload_(workload.build({host_,
-                                {device.sm_count, device.shared_bytes_per_sm, device.reserved_shared_bytes},
-                                with_checks})) {
+      workload_(workload.build(
+          {host_,
+           {device.sm_count, device.shared_bytes_per_sm, device.reserved_shared_bytes, device.architecture},
+           with_checks})) {
   for (const Buffer& buffer : host_.buffers()) {
     const uint64_t bytes = offset_of(buffer) + buffer.bytes;
     buffers_.push_back(buffer.compressible ? device.allocate_compressible(bytes) : device.allocate(bytes));
     device.upload(buffers_.back().address + offset_of(buffer), buffer.as<std::byte>());
   }
+  for (ptx::Argument& constant : workload_.constants) relocate(constant);
   for (LaunchSpec& spec : workload_.launches) {
     const ptx::CompiledKernel kernel = ptx::compile_kernel(spec.source, spec.kernel, device.architecture);
     // The driver takes the arguments on trust.
     ptx::pack_arguments(kernel, spec.request.arguments);
     device.configure(kernels_.emplace_back(device.load(kernel)), spec.request);
     for (ptx::Argument& argument : spec.request.arguments) relocate(argument);
-    for (ptx::Argument& constant : spec.constants) {
-      relocate(constant);
+    for (const ptx::Argument& constant : workload_.constants) {
+      if (!ptx::has_constant(*kernel.module, constant.name)) continue;
       device.set_variable(kernels_.back(),
                           ptx::find_constant(*kernel.module, constant.name, constant.bytes.size()).name,
                           constant.bytes);
     }
-    if (const PersistingWindow window = spec.request.persisting; window.bytes != 0)
-      device.keep_in_l2({relocate(window.address), window.bytes});
+    PersistingWindow& window = spec.request.persisting;
+    if (window.bytes != 0) window = {relocate(window.address), device.set_l2_aside(window.bytes)};
   }
 }
 

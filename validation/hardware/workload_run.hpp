@@ -10,7 +10,7 @@ class DeviceWorkload {
  public:
   DeviceWorkload(Device& device, const ResolvedWorkload& workload, bool with_checks);
 
-  /// Makes the launches once, and returns what is wrong with the output. Empty if there is nothing to check.
+  /// Makes the launches once, and returns Workload::first_fault().
   std::optional<std::string> run_and_check();
   /// The median over several passes of the launches, each after the caches were flushed.
   double cold_time_us();

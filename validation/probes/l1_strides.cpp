@@ -32,9 +32,12 @@ std::vector<double> predict_l1_strides(const GpuConfig& config, const ProbeInput
 }  // namespace
 
 Probe l1_strides_probe() {
-  return {"l1-strides",          {},
-          {{"stride", 0, 4096}}, {"cycles_per_request", "data_wavefronts", "tag_wavefronts"},
-          predict_l1_strides,    "stride"};
+  return {"l1-strides",
+          {},
+          {{"stride", 0, 4096, true}},
+          {"cycles_per_request", "data_wavefronts", "tag_wavefronts"},
+          predict_l1_strides,
+          "stride"};
 }
 
 }  // namespace memwarp

@@ -23,6 +23,7 @@ struct Probe {
     std::string name;
     double minimum;
     double maximum;
+    bool is_whole = false;
   };
 
   std::string name;  ///< The table is NAME.csv.

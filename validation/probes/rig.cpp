@@ -27,13 +27,6 @@ const ptx::CompiledKernel& probe_kernel(const std::string& name, int architectur
 
 }  // namespace
 
-const std::vector<Probe>& all_probes() {
-  static const std::vector<Probe> probes{latency_probe(),       l1_strides_probe(), stream_probe(),
-                                         l2_stream_probe(),     launch_probe(),     compression_probe(),
-                                         l2_compression_probe()};
-  return probes;
-}
-
 Rig::Rig(const GpuConfig& config, double l2_share)
     : gpu_(with_l2_share(config, l2_share)), memory_(config.dram.size) {}
 

@@ -137,8 +137,8 @@ std::vector<double> predict_launch(const GpuConfig& config, const ProbeInputs& i
   return {full_bytes / (1000 * outcome.result.time_us + added_ns + config.launch.gap_ns)};
 }
 
-Probe::Column threads_column() { return {"block_threads", 1, 1024}; }
-Probe::Column blocks_column() { return {"blocks_per_sm", 1, 64}; }
+Probe::Column threads_column() { return {"block_threads", 1, 1024, true}; }
+Probe::Column blocks_column() { return {"blocks_per_sm", 1, 64, true}; }
 
 }  // namespace
 
@@ -157,7 +157,8 @@ Probe l2_stream_probe() {
 }
 
 Probe launch_probe() {
-  return {"launch", {}, {{"elements", 1, 4e9}, threads_column()}, {"gb_per_s"}, predict_launch, "elements"};
+  return {"launch",       {},        {{"elements", 1, 4e9, true}, threads_column()}, {"gb_per_s"},
+          predict_launch, "elements"};
 }
 
 }  // namespace memwarp

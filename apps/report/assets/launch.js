@@ -92,11 +92,12 @@ function runView(run, sources) {
   return [
     html("h2", {}, `${run.workload} on ${run.gpu}${run.case ? `: ${run.case}` : ""}`),
     note(`Simulated with ${run.cache} caches${run.check === "none" ? "" : `; the output check ${run.check}`}. ${settings}`),
-    [run.error, run.check_message, ...run.warnings].filter(Boolean).map((text) => html("p", { class: "warning" }, text)),
+    run.hardware && note(`Measured on ${run.hardware.device}: ${asTime(run.hardware.time_us)}, against ${asTime(run.time_us)} simulated.`),
+    [run.error, run.check_message, run.hardware?.check === "failed" && "The output check failed on the GPU.", ...run.warnings].filter(Boolean).map((text) => html("p", { class: "warning" }, text)),
     run.advice.length > 0 && html("ol", { class: "advice" }, run.advice.map((advice) => html("li", {},
       html("b", {}, `${advice.file}:${advice.line}, ${asTime(advice.gain_us)} to gain. `), advice.text))),
     run.compression_comparison && compressionView(run.compression_comparison),
-    run.decode ? modelView(run) : longest < 0 && !run.error && note("A page holds the launches of a sweep's first 64 runs. Run this point alone to see its own."),
+    run.decode ? modelView(run) : run.launches_left_out && note("A page holds the launches of only a sweep's first runs. Run this point alone to see its own."),
     times.length > 1 && chooser("Launch", run.launches.map((launch, i) => `${i + 1}. ${launch.kernel}, ${asTime(launch.time_us)}`), show, longest),
     body,
   ];

@@ -71,14 +71,14 @@ function paretoPlot(points, axes, x, y) {
 function sweepTable(points, axes, figures, open) {
   return table([...axes, ...figures.map((figure) => figure.name), ""], points.map(({ run, index, at }) => [
     ...axes.map((key) => at.get(key)),
-    ...(run.error ? [html("td", { class: "remark", colspan: figures.length + 1 }, run.error)]
-      : [...figures.map((figure) => figure.format(run[figure.key])), [html("button", { type: "button", onclick: () => open(index) }, "open"), run.tuning?.pareto && " Pareto"]]),
+    ...(run.error || run.check === "failed" ? [html("td", { class: "remark", colspan: figures.length + 1 }, run.error || `The output check failed. ${run.check_message ?? ""}`)]
+      : [...figures.map((figure) => figure.format(run[figure.key])), [html("button", { type: "button", onclick: () => open(index) }, "open"), run.tuning?.pareto && " Pareto", run.sampled && " extrapolated"]]),
   ]));
 }
 
 function sweepView(data, open) {
   const { points: all, axes } = pointsOf(data);
-  const points = all.filter((point) => !point.run.error);
+  const points = all.filter((point) => !point.run.error && point.run.check !== "failed");
   const figures = FIGURES.filter((figure) => points.every((point) => typeof point.run[figure.key] === "number"));
   const [element] = tabs({
     ...(points.length > 0 && {

@@ -57,6 +57,13 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
 }
 CUresult cuDevicePrimaryCtxRetain(CUcontext*, CUdevice) { return CUDA_SUCCESS; }
 CUresult cuCtxSetCurrent(CUcontext) { return CUDA_SUCCESS; }
+CUresult cuCtxSetLimit(CUlimit, size_t) { return CUDA_SUCCESS; }
+CUresult cuCtxResetPersistingL2Cache() {
+  return succeed([] { ++fake_gpu()->persisting_resets; });
+}
+CUresult cuStreamSetAttribute(CUstream, CUstreamAttrID, const CUstreamAttrValue* value) {
+  return succeed([&] { fake_gpu()->window_bytes = value->accessPolicyWindow.num_bytes; });
+}
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
   static const std::map<CUdevice_attribute, int> values{
@@ -67,6 +74,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 100 << 10},
       {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, 1 << 10},
       {CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, 1 << 19},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 1 << 20}};
   return succeed([&] { *value = values.at(which); });
 }

@@ -20,6 +20,8 @@ struct FakeGpu {
   bool grants_compression = true;
   std::map<std::string, std::array<char, 256>> variables;
   int live_allocations = 0;
+  size_t window_bytes = 0;
+  int persisting_resets = 0;
   double clock_ns = 0;
 };
 

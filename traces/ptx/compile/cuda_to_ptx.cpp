@@ -6,6 +6,7 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "traces/ptx/compile/cache.hpp"
+#include "traces/ptx/compile/macros.hpp"
 #include "traces/ptx/compile/nvrtc.hpp"
 #include "traces/ptx/compile/toolkit.hpp"
 #include "traces/ptx/parse/module.hpp"
@@ -49,26 +50,13 @@ class IncludeScanner {
   std::set<fs::path> seen_;
 };
 
-/// nvcc passes its arguments through a shell, so the user's macros travel in the file instead.
-std::string with_preamble(const KernelSource& source) {
-  std::string text;
-  for (const std::string& define : source.defines) {
-    const size_t equals = define.find('=');
-    text += fmt::format("#define {} {}\n", define.substr(0, equals),
-                        equals == std::string::npos ? "1" : define.substr(equals + 1));
-  }
-  std::string name = source.name;
-  std::erase_if(name, [](char c) { return c == '"' || c == '\\' || c == '\n'; });
-  return fmt::format("{}#line 1 \"{}\"\n{}", text, name, source.text);
-}
-
 /// The output is what nvcc made, if it succeeded.
 ProcessResult run_nvcc(const KernelSource& source, const std::vector<fs::path>& folders,
                        const std::string& target, const std::vector<std::string>& options) {
   const TemporaryFolder scratch;
   const fs::path input = scratch.path() / "source.cu";
   const fs::path output = scratch.path() / "output";
-  write_file(input, with_preamble(source));
+  write_file(input, with_macros(source));
   std::vector<std::string> command{find_toolkit().nvcc,
                                    "-lineinfo",
                                    "-std=c++20",
@@ -102,7 +90,7 @@ std::string compile(const KernelSource& source, const std::vector<fs::path>& fol
   if (!toolkit.nvrtc.empty()) {
     std::vector<std::string> options{"-arch=" + target, "-lineinfo", "-std=c++20", "-w"};
     for (const fs::path& folder : folders) options.push_back("-I" + folder.string());
-    result = compile_with_nvrtc(fs::path(source.name).filename(), with_preamble(source), options);
+    result = compile_with_nvrtc(fs::path(source.name).filename(), with_macros(source), options);
   }
   if (!result.succeeded && !toolkit.nvcc.empty()) result = run_nvcc(source, folders, target, {"-ptx"});
   if (!result.succeeded) throw InputError("{} does not compile:\n{}", source.name, trim(result.output));
@@ -124,7 +112,7 @@ std::string compile_once(const char* kind, const KernelSource& source, int archi
   const std::string target = "compute_" + architecture_name(architecture);
   const auto produce = [&] { return make(folders, target); };
   std::string key = fmt::format("{} {} {}\n{}{}", kind, target, find_toolkit().identity,
-                                embedded_standard_headers().front().text, with_preamble(source));
+                                embedded_standard_headers().front().text, with_macros(source));
   if (!folders.empty() && !IncludeScanner(folders).scan(source.text, folders.front(), key)) return produce();
   return cached(key, produce);
 }

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/process.hpp"
 
 namespace memwarp::ptx {
 namespace {
@@ -21,9 +21,7 @@ std::vector<fs::path> candidate_homes() {
   }
   homes.emplace_back(MEMWARP_BUILD_CUDA_HOME);
   homes.emplace_back("/usr/local/cuda");
-  if (const char* path = std::getenv("PATH")) {
-    for (const std::string& folder : split(path, ':')) homes.push_back(fs::path(folder).parent_path());
-  }
+  for (const std::string& folder : program_folders()) homes.push_back(fs::path(folder).parent_path());
   return homes;
 }
 

@@ -23,6 +23,12 @@ const Variable& find_constant(const Module& module, const std::string& name, siz
   throw InputError("{}: no __constant__ variable is named '{}'{}", module.name, name, suggest(name, names));
 }
 
+bool has_constant(const Module& module, const std::string& name) {
+  return std::ranges::any_of(module.variables, [&](const Variable& variable) {
+    return variable.space == StateSpace::kConstant && source_name(variable.name) == name;
+  });
+}
+
 void LoadedModule::set_constant(const std::string& name, std::span<const std::byte> bytes) {
   const uint64_t address = address_of(find_constant(*module_, name, bytes.size()));
   std::ranges::copy(bytes, constants_.data() + address);

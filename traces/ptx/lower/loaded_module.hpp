@@ -10,6 +10,7 @@ namespace memwarp::ptx {
 /// The `__constant__` variable that has this name in the source. It is an error if there is none, or if it is
 /// smaller than `bytes`.
 const Variable& find_constant(const Module& module, const std::string& name, size_t bytes);
+bool has_constant(const Module& module, const std::string& name);
 
 /// A module's `__device__` and `__constant__` variables. Each gets memory when it is first named, and keeps
 /// it from launch to launch.
