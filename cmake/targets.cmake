@@ -18,8 +18,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT CMAKE_CXX_FLAGS MATCHES -march
   add_compile_options(-mpopcnt -msse4.2)  # For the tag searches. Wider vectors are chosen at run time.
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  # Not every loop over lanes can be vectorised, and libstdc++ 12 calls what it deprecates.
-  add_compile_options(-Wno-pass-failed -Wno-deprecated-declarations)
+  # Not every loop over lanes can be vectorised, libstdc++ 12 calls what it deprecates, and Highway opens
+  # regions that hold nothing for some instruction sets.
+  add_compile_options(-Wno-pass-failed -Wno-deprecated-declarations -Wno-pragma-clang-attribute)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # False alarms inside std::string: GCC bug 105329.

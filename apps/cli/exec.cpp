@@ -37,8 +37,7 @@ std::string environment(const char* name) {
 }
 
 fs::path find_program(const std::string& name) {
-  const std::string on_path =
-      name.find('/') == std::string::npos ? find_in_folders(name, program_folders()) : "";
+  std::string on_path = name.find('/') == std::string::npos ? find_in_folders(name, program_folders()) : "";
   if (!on_path.empty()) return on_path;
   if (!fs::is_regular_file(name) || access(name.c_str(), X_OK) != 0)
     throw InputError("{}: there is no such program. Give an executable or a .cu file", name);

@@ -7,8 +7,11 @@
 
 namespace memwarp {
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"  // GCC takes scoped names to hide those of small_float.hpp.
 /// How one number is coded, before any scale. As in elements.cuh.
 enum class Element : uint8_t { kF32, kF16, kBf16, kE4m3, kE5m2, kInt8, kInt4, kInt3, kInt2, kNf4, kE2m1 };
+#pragma GCC diagnostic pop
 
 struct ElementInfo {
   std::string_view macro;  ///< Its name in elements.cuh.

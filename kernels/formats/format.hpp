@@ -7,8 +7,11 @@
 
 namespace memwarp {
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"  // GCC takes scoped names to hide those of small_float.hpp.
 /// How a group's scale is stored. As in elements.cuh.
 enum class ScaleType : uint8_t { kNone, kF16, kF32, kE8m0, kE4m3 };
+#pragma GCC diagnostic pop
 
 /// A GGUF block, which holds its scales among its codes.
 struct BlockCodec {
