@@ -167,13 +167,18 @@ cudaError_t cudaDeviceReset() {
 cudaError_t cudaProfilerStart() { return Runtime::succeed(); }
 cudaError_t cudaProfilerStop() { return Runtime::succeed(); }
 
-cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t /*value*/) {
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  Runtime::call([&](Runtime& runtime) { runtime.limits[limit] = value; });
   if (limit == cudaLimitPersistingL2CacheSize)
     return Runtime::warn(
         "cudaLimitPersistingL2CacheSize is not modelled: a window may use all of L2's set-aside");
   if (limit == cudaLimitMaxL2FetchGranularity)
     return Runtime::warn("cudaLimitMaxL2FetchGranularity is not modelled");
   return Runtime::succeed();
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return Runtime::call([&](Runtime& runtime) { *value = runtime.limits[limit]; });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*preference*/) {
@@ -193,7 +198,12 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
 }
 
 cudaError_t cudaPeekAtLastError() { return Runtime::last_error(); }
-cudaError_t cudaGetLastError() { return std::exchange(Runtime::last_error(), cudaSuccess); }
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = std::exchange(Runtime::last_error(), cudaSuccess);
+  // A kernel's fault, once met, stays: this call fails with it again.
+  if (error != cudaSuccess) Runtime::succeed();
+  return error;
+}
 const char* cudaGetErrorName(cudaError_t error) { return describe(error).first; }
 const char* cudaGetErrorString(cudaError_t error) { return describe(error).second; }
 

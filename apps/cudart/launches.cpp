@@ -75,7 +75,7 @@ Occupancy occupancy_of(Runtime& runtime, const void* function, uint64_t threads,
   Symbol& kernel = kernel_at(runtime, function);
   const ptx::KernelResources& resources = runtime.compiled(kernel).resources;
   require(threads > 0);
-  if (threads > kMaxBlockThreads) return {};
+  if (threads > kMaxBlockThreads || dynamic_shared_bytes > dynamic_shared_limit(runtime, kernel)) return {};
   return compute_occupancy(runtime.run.config().sm,
                            {static_cast<int>(threads), resources.registers,
                             resources.shared_bytes + dynamic_shared_bytes, kernel.carveout_percent});
@@ -111,6 +111,9 @@ cudaError_t launch(const void* function, const cudaLaunchConfig_t& shape, void**
       request.arguments.push_back(
           {.name = parameter.name, .bytes = {value, value + parameter.bytes}, .is_untyped = true});
     }
+    if (runtime.was_reset && !compiled.module->variables.empty())
+      runtime.run.warn(
+          "cudaDeviceReset does not give __device__ and __constant__ variables their first values again");
     runtime.run.launch(compiled, *kernel.image->loaded, request);
   });
 }
@@ -197,7 +200,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* fu
     while (threads > kWarpSize && occupancy_of(runtime, function, threads, 0).blocks == 0)
       threads -= kWarpSize;
     *attributes = {.sharedSizeBytes = compiled.resources.shared_bytes,
-                   .localSizeBytes = compiled.resources.spill_store_bytes,
+                   .localSizeBytes = compiled.resources.stack_bytes,
                    .maxThreadsPerBlock = threads,
                    .numRegs = compiled.resources.registers,
                    .ptxVersion = kernel.image->architecture,

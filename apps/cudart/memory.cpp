@@ -43,6 +43,17 @@ void copy_rows(Runtime& runtime, void* to, size_t to_pitch, const void* from, si
   spend_on_transfer(runtime, width * height, on_device, 2 - on_device);
 }
 
+void warn_of_wrong_kind(Runtime& runtime, const void* to, const void* from, cudaMemcpyKind kind) {
+  const auto is_wrong = [&](const void* pointer, cudaMemcpyKind one_way) {
+    return (kind == one_way || kind == cudaMemcpyDeviceToDevice) &&
+           runtime.type_of(pointer) == cudaMemoryTypeUnregistered;
+  };
+  if (is_wrong(to, cudaMemcpyHostToDevice) || is_wrong(from, cudaMemcpyDeviceToHost))
+    runtime.run.warn(
+        "a cudaMemcpy names the device where its pointer is the host's. That works here, and is undefined on "
+        "a GPU");
+}
+
 std::byte* within_variable(Runtime& runtime, const void* symbol, size_t offset, size_t bytes) {
   const std::span<std::byte> variable = runtime.variable(symbol);
   require(offset <= variable.size() && bytes <= variable.size() - offset);
@@ -122,9 +133,11 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 }
 
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-                         size_t height, cudaMemcpyKind /*kind*/) {
-  return Runtime::call(
-      [&](Runtime& runtime) { copy_rows(runtime, to, to_pitch, from, from_pitch, width, height); });
+                         size_t height, cudaMemcpyKind kind) {
+  return Runtime::call([&](Runtime& runtime) {
+    copy_rows(runtime, to, to_pitch, from, from_pitch, width, height);
+    if (width != 0 && height != 0) warn_of_wrong_kind(runtime, to, from, kind);
+  });
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
@@ -184,7 +197,13 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes
 }
 
 cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
-  return Runtime::call([&](Runtime& runtime) { *pointer = runtime.variable(symbol).data(); });
+  return Runtime::call([&](Runtime& runtime) {
+    *pointer = runtime.variable(symbol).data();
+    if (runtime.is_constant(*pointer))
+      runtime.run.warn(
+          "the address of a __constant__ variable serves for copies and sets. A kernel that reads through it "
+          "faults: name the variable there instead");
+  });
 }
 cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
   return Runtime::call([&](Runtime& runtime) { *bytes = runtime.variable(symbol).size(); });

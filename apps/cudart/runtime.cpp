@@ -1,6 +1,7 @@
 #include "apps/cudart/runtime.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -162,6 +163,17 @@ void Runtime::release(void* pointer) {
 void Runtime::release_all() {
   for (const auto& [address, type] : types_) run.memory().release(address);
   windows.clear();
+  was_reset = true;
+  for (auto& [host, symbol] : symbols)
+    symbol.carveout_percent = symbol.max_dynamic_shared_bytes = std::nullopt;
+}
+
+bool Runtime::is_constant(const void* pointer) {
+  return std::ranges::any_of(images, [&](Image& image) {
+    return image.loaded && reinterpret_cast<uint64_t>(pointer) -
+                                   reinterpret_cast<uint64_t>(image.loaded->constants().data()) <
+                               image.loaded->constants().size();
+  });
 }
 
 cudaMemoryType Runtime::type_of(const void* pointer, size_t bytes) {
@@ -171,6 +183,7 @@ cudaMemoryType Runtime::type_of(const void* pointer, size_t bytes) {
     require(bytes <= buffer->address + buffer->bytes - address);
     return types_.contains(buffer->address) ? types_[buffer->address] : cudaMemoryTypeDevice;
   }
+  if (is_constant(pointer)) return cudaMemoryTypeDevice;
   require(bytes == 0 || (pointer != nullptr && !run.memory().has_given_out(address)));
   return cudaMemoryTypeUnregistered;
 }

@@ -82,6 +82,7 @@ class Runtime {
   void* allocate(size_t bytes, cudaMemoryType type);
   void release(void* pointer);
   void release_all();
+  bool is_constant(const void* pointer);
   /// Refuses a range that starts in an allocation and leaves it, or lies in one that was freed.
   cudaMemoryType type_of(const void* pointer, size_t bytes = 0);
 
@@ -90,6 +91,10 @@ class Runtime {
   std::map<const void*, Symbol> symbols;
   std::map<cudaStream_t, PersistingWindow> windows;
   cudaError_t fault = cudaSuccess;
+  bool was_reset = false;
+  /// They can be read back, and change nothing. These are CUDA's defaults.
+  std::map<cudaLimit, size_t> limits{
+      {cudaLimitStackSize, 1 << 10}, {cudaLimitPrintfFifoSize, 1 << 20}, {cudaLimitMallocHeapSize, 8 << 20}};
 
  private:
   explicit Runtime(ProgramRequest request) : run(std::move(request)) {}

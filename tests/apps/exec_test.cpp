@@ -41,7 +41,7 @@ TEST(Exec, TheRuntimeAnswersAsCudaDoes) {
   EXPECT_THAT(dram_bytes("--kernel add --cache warm"), testing::ElementsAre(testing::Gt(0), 0, 0));
 
   for (const auto& [argument, status, text] : {std::tuple{"0", 3, "cudaErrorAssert"},
-                                               {"9", 3, "cudaErrorIllegalAddress"},
+                                               {"9", 3, "cudaErrorIllegalAddress\nthe fault stays"},
                                                {"name", 3, "cudaErrorIllegalAddress"},
                                                {"--status", 1, "exited with status 5"}}) {
     const Outcome failure = sandbox.memwarp(command + "-- " + argument);
@@ -89,6 +89,9 @@ TEST(ExecSlow, ABuiltProgramRunsOrGetsItsRemedy) {
   fs::permissions(sandbox.path("twice.sh"), fs::perms::owner_all);
   EXPECT_EQ(sandbox.json("exec ./twice.sh --gpu own.yaml")["runs"].size(), 2);
   EXPECT_THAT(sandbox.memwarp("exec -D N=1 -- ./built").err, HasSubstr("only to a .cu file"));
+  // This one needs NVIDIA's own runtime to link.
+  EXPECT_THAT(built_with("-cudart none -l:libcudart.so.13 --default-stream per-thread").err,
+              HasSubstr("Build it without"));
   EXPECT_THAT(built_with("").err, HasSubstr("-cudart shared"));
   EXPECT_THAT(built_with("-cudart shared -gencode arch=compute_89,code=sm_89").err, HasSubstr("no PTX"));
 }

@@ -43,7 +43,13 @@ int main(int, char** words) {
   cudaGetSymbolAddress(&first, offsets);
   cudaMemcpyToSymbol(table, values, sizeof values);
   cudaGetSymbolAddress(&again, offsets);
-  CHECK(first == again);
+  CHECK(first == again && cudaMemset(first, 0, 16) == cudaSuccess);
+  size_t limit;
+  cudaDeviceSetLimit(cudaLimitStackSize, 4096);
+  CHECK(cudaDeviceGetLimit(&limit, cudaLimitStackSize) == cudaSuccess && limit == 4096);
+  cudaFuncAttributes facts;
+  CHECK(cudaFuncGetAttributes(&facts, greet) == cudaSuccess && facts.localSizeBytes >= 24);
+  CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 32, 50000) == cudaSuccess && blocks == 0);
   cudaMemcpyToSymbol(offsets, values, sizeof values);
 
   add<<<1, 2048>>>({data, 8});
@@ -70,5 +76,6 @@ int main(int, char** words) {
   if (words[1] != nullptr && strcmp(words[1], "name") == 0) misaligned_by_name<<<1, 1>>>(data);
   if (words[1] != nullptr) add<<<1, 32>>>({data, static_cast<char>(atoi(words[1]))});
   printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+  if (words[1] != nullptr && cudaGetLastError() == cudaGetLastError()) printf("the fault stays\n");
   if (cudaDeviceReset() == cudaSuccess) CHECK(cudaFree(data) == cudaErrorInvalidValue);
 }

@@ -67,7 +67,8 @@ void assemble(const std::string& ptx, const std::string& file, const std::string
   const std::string_view own =
       std::string_view(log).substr(start, log.find('\n', log.find(": Used ", start)) - start);
   kernel.resources = {static_cast<int>(figure_before(own, " registers")), figure_before(own, " bytes smem"),
-                      figure_before(own, " bytes spill stores"), figure_before(own, " bytes spill loads")};
+                      figure_before(own, " bytes spill stores"), figure_before(own, " bytes spill loads"),
+                      figure_before(own, " bytes stack frame")};
 }
 
 /// PTX for a newer GPU, or for one architecture alone, assembles only for its own target.

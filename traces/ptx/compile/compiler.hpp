@@ -13,6 +13,7 @@ struct KernelResources {
   uint32_t shared_bytes = 0;
   uint32_t spill_store_bytes = 0;
   uint32_t spill_load_bytes = 0;
+  uint32_t stack_bytes = 0;
 };
 
 struct CompiledKernel {
