@@ -39,7 +39,7 @@ class Search {
     for (const Witness& witness : witnesses)
       width = std::max<uint64_t>(width, witness.instruction.memory.bytes);
     const uint64_t all_banks = uint64_t{1} * banks * kBankBytes;
-    const auto stride = static_cast<uint64_t>(lane_stride(most(witnesses, Counter::kBankConflicts).samples));
+    stride = static_cast<uint64_t>(lane_stride(most(witnesses, Counter::kBankConflicts).samples));
     as_is = conflicts_with({origin, all_banks});
     // A row is most likely what lies between two lanes. Lanes that are closer are served by a gap after each
     // round of the banks.
@@ -51,6 +51,7 @@ class Search {
     }
   }
 
+  uint64_t stride = 0;  ///< In bytes, between two lanes of the worst access.
   double as_is = 0;
   Layout padded;
   Layout swizzled;
@@ -78,15 +79,23 @@ class Search {
   int banks_;
 };
 
+/// The compiler merges accesses, so a wide one may be several of the array's elements.
+std::string describe_padding(const Layout& pad, uint64_t stride, uint64_t element_bytes) {
+  if (pad.row_bytes != stride)
+    return fmt::format("leave a gap of {} bytes after every {}", pad.pad_bytes, pad.row_bytes);
+  return fmt::format("pad each row of {} bytes by {} ({} elements{} in place of {})", pad.row_bytes,
+                     pad.pad_bytes, (pad.row_bytes + pad.pad_bytes) / element_bytes,
+                     element_bytes > kBankBytes ? fmt::format(" of {} bytes", element_bytes) : "",
+                     pad.row_bytes / element_bytes);
+}
+
 std::string describe_cures(const Search& search, uint64_t element_bytes) {
   const double least = std::min(search.padded.conflicts, search.swizzled.conflicts);
   if (least > search.as_is / 2)
     return "No padding or swizzle removes that; the gain is for lanes that all had banks of their own.";
   std::vector<std::string> cures;
   if (const Layout& pad = search.padded; pad.conflicts == least)
-    cures.push_back(fmt::format("pad each row of {} bytes by {} ({} elements in place of {})", pad.row_bytes,
-                                pad.pad_bytes, (pad.row_bytes + pad.pad_bytes) / element_bytes,
-                                pad.row_bytes / element_bytes));
+    cures.push_back(describe_padding(pad, search.stride, element_bytes));
   if (const Layout& swizzle = search.swizzled; swizzle.conflicts == least)
     cures.push_back(fmt::format("swizzle the {}-byte columns of each {}-byte row with column ^ (row % {})",
                                 swizzle.swizzle_bytes, swizzle.row_bytes, swizzle.swizzled_rows));
@@ -131,7 +140,11 @@ std::vector<Suspect> find_bank_conflicts(const Evidence& evidence) {
   std::vector<Suspect> suspects;
   for (const auto& [origin, members] : by_variable) {
     double conflicts = 0;
-    for (const Witness& member : members) conflicts += member.counts[Counter::kBankConflicts];
+    uint64_t narrowest_bytes = UINT64_MAX;
+    for (const Witness& member : members) {
+      conflicts += member.counts[Counter::kBankConflicts];
+      narrowest_bytes = std::min<uint64_t>(narrowest_bytes, member.instruction.memory.bytes);
+    }
     const double share = conflicts / evidence.totals.all.sum(Counter::kWavefronts);
     if (share < kNotableShare) continue;
     const Witness& worst = most(members, Counter::kBankConflicts);
@@ -143,7 +156,7 @@ std::vector<Suspect> find_bank_conflicts(const Evidence& evidence) {
         fmt::format("Each access to '{}' takes {:.1f} wavefronts where {:.1f} would do. {}", advice.buffer,
                     worst.counts[Counter::kWavefronts] / requests,
                     (worst.counts[Counter::kWavefronts] - worst.counts[Counter::kBankConflicts]) / requests,
-                    describe_cures(search, worst.instruction.memory.bytes));
+                    describe_cures(search, narrowest_bytes));
     suspects.push_back({advice,
                         [witnesses = members, search, bytes = variable != nullptr ? variable->bytes : 0](
                             Remedy& remedy) { remove_conflicts(witnesses, search, bytes, remedy); },

@@ -17,14 +17,11 @@ double skew(const std::vector<double>& loads) {
 }  // namespace
 
 std::vector<Suspect> find_imbalance(const Evidence& evidence) {
-  constexpr double kLeastSkew = 1.5;
-  const Activity::Traffic& traffic = evidence.counts.activity.total;
-  const auto is_limit = [&](const std::vector<double>& loads, Busy unit) {
-    return skew(loads) >= kLeastSkew && skew(loads) * evidence.busy_share(unit) >= kGlaringShare;
-  };
-  const bool in_dram = is_limit(traffic.channels, Busy::kDram);
+  const double channel_skew = skew(evidence.counts.activity.total.channels);
+  const bool in_dram =
+      channel_skew >= kNotableSkew && channel_skew * evidence.busy_share(Busy::kDram) >= kGlaringShare;
   const std::vector<Witness> witnesses = evidence.witnesses(Space::kGlobal);
-  if (witnesses.empty() || (!in_dram && !is_limit(traffic.slices, Busy::kL2))) return {};
+  if (witnesses.empty() || (!in_dram && !evidence.hot_slice_skew())) return {};
 
   // A hot spot is most likely where atomics meet.
   std::vector<Witness> atomics;
@@ -34,10 +31,11 @@ std::vector<Suspect> find_imbalance(const Evidence& evidence) {
                               in_dram ? most(witnesses, Counter::kDramReadBytes)
                                       : most(atomics.empty() ? witnesses : atomics, Counter::kL2Requests));
   advice.text = fmt::format(
-      "The busiest {} moves {:.1f} times the mean, and the others wait for it. Spread the accesses to '{}' "
+      "The busiest {} has {:.1f} times the mean load, and the others wait for it. Spread the accesses to "
+      "'{}' "
       "over more addresses{}.",
-      in_dram ? "DRAM channel" : "L2 slice", skew(in_dram ? traffic.channels : traffic.slices), advice.buffer,
-      in_dram || atomics.empty() ? "" : ", or add up within each block first");
+      in_dram ? "DRAM channel" : "L2 slice", in_dram ? channel_skew : evidence.hot_slice_skew().value_or(1),
+      advice.buffer, in_dram || atomics.empty() ? "" : ", or add up within each block first");
   return {{advice, [](Remedy& remedy) { remedy.what_if.balanced = true; }}};
 }
 

@@ -37,9 +37,12 @@ std::vector<Suspect> find_spills(const Evidence& evidence) {
   advice.text =
       launch.spill_bytes != 0
           ? fmt::format(
-                "With {} registers a thread the kernel spills, which makes {:.0f}% of L1's sectors. Allow it "
-                "more (__launch_bounds__, --max-registers), or keep fewer values live here.",
-                launch.registers_per_thread, 100 * share)
+                "With {} registers a thread the kernel spills, which makes {:.0f}% of L1's sectors. {} fewer "
+                "values live here.",
+                launch.registers_per_thread, 100 * share,
+                launch.registers_per_thread < kMaxRegisters
+                    ? "Allow it more (__launch_bounds__, --max-registers), or keep"
+                    : "No thread can have more, so keep")
           : fmt::format(
                 "{} bytes a thread lie in local memory, which makes {:.0f}% of L1's sectors. An array stays "
                 "in registers only if every index into it is a constant once the loops are unrolled.",

@@ -31,6 +31,12 @@ std::vector<Witness> Evidence::witnesses(Space space) const {
   return all;
 }
 
+std::optional<double> Evidence::hot_slice_skew() const {
+  const double busiest = busy_share(Busy::kBusiestL2Slice);
+  if (busiest < kGlaringShare || busiest < kNotableSkew * busy_share(Busy::kL2)) return std::nullopt;
+  return busiest / busy_share(Busy::kL2);
+}
+
 double Evidence::stall_share(WarpState state) const {
   return totals.all.warp_time[state] / std::max(warp_time(totals.all), 1.0);
 }

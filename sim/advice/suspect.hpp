@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct Evidence {
   double busy_share(Busy unit) const {
     return counts.tally.busy[unit] / std::max(running_ns() * kTimePerNs, 1.0);
   }
+  /// The busiest L2 slice's time over the mean, if that slice holds the launch up.
+  std::optional<double> hot_slice_skew() const;
   double stall_share(WarpState state) const;
   /// Where the warps spend most time.
   SourceLine hottest_line() const;
@@ -55,6 +58,8 @@ struct Suspect {
 /// A fault that wastes less than this share of a resource is passed over.
 constexpr double kNotableShare = 0.1;
 constexpr double kGlaringShare = 0.5;
+/// Of the busiest unit's load over the mean.
+constexpr double kNotableSkew = 1.5;
 
 /// The witness with the most of a counter. There must be one.
 const Witness& most(const std::vector<Witness>& witnesses, Counter counter);

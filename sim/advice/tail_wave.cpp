@@ -24,6 +24,8 @@ std::vector<Suspect> find_tail_wave(const Evidence& evidence) {
   if (filled == blocks || evidence.launch.blocks_cooperate() || empty_share < kLeastEmptyShare ||
       evidence.running_ns() < kLeastOverheads * evidence.config.launch.overhead_ns)
     return {};
+  // More blocks would only queue at that slice.
+  if (evidence.hot_slice_skew()) return {};
 
   Advice advice = evidence.at("tail_wave", evidence.hottest_line());
   advice.text = fmt::format(

@@ -9,6 +9,7 @@
 
 #include "common/text.hpp"
 #include "sim/advice/suspect.hpp"
+#include "sim/analysis/detail.hpp"
 #include "sim/analysis/warp_view.hpp"
 
 namespace memwarp {
@@ -96,9 +97,9 @@ void coalesce_group(const Group& group, Remedy& remedy) {
 std::string describe(const Witness& worst, const std::string& buffer, int64_t stride,
                      const GpuConfig& config) {
   const double sectors = worst.counts[Counter::kSectors] / worst.counts[Counter::kRequests];
-  const std::string cost = fmt::format("Each {} of '{}' takes {:.1f} sectors where {:.1f} would do",
-                                       worst.instruction.op == OpClass::kLoad ? "load" : "store", buffer,
-                                       sectors, sectors / waste(worst, config));
+  const std::string cost =
+      fmt::format("Each {} of '{}' takes {:.1f} sectors where {:.1f} would do",
+                  operation_name(worst.instruction.op), buffer, sectors, sectors / waste(worst, config));
   if (stride == 0)
     return cost +
            ", for its lanes are scattered. Order the data or the work so that neighbouring lanes take "

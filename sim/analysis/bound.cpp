@@ -50,6 +50,9 @@ Bound find_bound(const GpuConfig& config, const LaunchCounts& counts, const Tota
   const double share = counts.tally.busy[busiest.busy] / (counts.duration_ns * kTimePerNs);
   if (share / (1 - overhead_share) >= kSaturated)
     return {busiest.kind, fmt::format("{} ({:.0f}% busy)", busiest.name, 100 * share)};
+  const double slice_share = counts.tally.busy[Busy::kBusiestL2Slice] / (counts.duration_ns * kTimePerNs);
+  if (slice_share / (1 - overhead_share) >= kSaturated)
+    return {"l2", fmt::format("one slice of L2 ({:.0f}% busy)", 100 * slice_share)};
 
   const auto& times = totals.warp_time.values;
   const auto* longest = std::max_element(times.begin() + 1, times.end());

@@ -46,9 +46,7 @@ Json accesses(const GpuConfig& config, const LaunchInfo& launch, const LaunchCou
     }
     found[site] = {{"path", launch.code.files[instruction.source.file]},
                    {"line", instruction.source.line},
-                   {"operation", instruction.op == OpClass::kLoad     ? "load"
-                                 : instruction.op == OpClass::kAtomic ? "atomic"
-                                                                      : "store"},
+                   {"operation", operation_name(instruction.op)},
                    {"target", target_name(launch, site, counts.samples[index].front())},
                    {"requests", std::round(counts.tally.sites[index][Counter::kRequests])},
                    {"views", views}};
@@ -92,6 +90,11 @@ Json launch_detail(const GpuConfig& config, const LaunchInfo& launch, const Laun
   for (const Activity::Block& block : counts.activity.blocks)
     detail["blocks"].push_back({block.seat, block.start_ns, block.end_ns});
   return detail;
+}
+
+const char* operation_name(OpClass op) {
+  if (op == OpClass::kAtomic) return "atomic";
+  return op == OpClass::kLoad || op == OpClass::kBulkLoad ? "load" : "store";
 }
 
 }  // namespace memwarp

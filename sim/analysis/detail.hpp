@@ -17,4 +17,7 @@ std::string target_name(const LaunchInfo& launch, const Site& site, const WarpAc
 /// Null if the variables are not known.
 const BufferInfo* shared_variable_of(const LaunchInfo& launch, const WarpAccess& sample);
 
+/// "load", "store" or "atomic".
+const char* operation_name(OpClass op);
+
 }  // namespace memwarp

@@ -291,8 +291,10 @@ Time MemorySystem::write_back(Time now, const Writeback& writeback) {
 
 void MemorySystem::report_busy(Figures<Busy>& busy) const {
   std::ranges::copy(crossbar_.mean_busy(), &busy[Busy::kSmToGpc]);
-  for (const SlicePort& slice : slices_)
+  for (const SlicePort& slice : slices_) {
     busy[Busy::kL2] += static_cast<double>(slice.busy()) / static_cast<double>(slices_.size());
+    busy[Busy::kBusiestL2Slice] = std::max(busy[Busy::kBusiestL2Slice], static_cast<double>(slice.busy()));
+  }
   busy[Busy::kDram] = dram_.mean_busy();
 }
 

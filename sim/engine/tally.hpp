@@ -82,6 +82,7 @@ enum class Busy : uint8_t {
   kDram,
   kDispatcher,
   kSmActive,
+  kBusiestL2Slice,  ///< Not a mean.
   kCount,
 };
 

@@ -108,6 +108,29 @@ TEST(Advice, EachKindOfFaultIsFound) {
             "mio_throttle");
 }
 
+TEST(Advice, AtomicsThatMeetAreTheBoundAndNoTailWave) {
+  const RunResult run =
+      run_cuda("__global__ void k(float* x, float* y) { atomicAdd(y, x[blockIdx.x * 256 + threadIdx.x]); }",
+               {.grid = "600", .block = "256", .arguments = {"x=f32[153600]", "y=f32[1]"}}, "a40", "",
+               {.advise = true});
+  EXPECT_THAT(run.launches.at(0).bound.text, HasSubstr("one slice of L2"));
+  ASSERT_EQ(run.advice.size(), 1);
+  EXPECT_THAT(run.advice[0].text, HasSubstr("add up within each block first"));
+}
+
+TEST(Advice, PaddingIsInTheArraysOwnElements) {
+  const RunResult run =
+      run_cuda(R"(__global__ void k(float* x) {
+        __shared__ float tile[32][32];
+        for (int row = threadIdx.y; row < 32; row += 8) tile[row][threadIdx.x] = x[row * 32 + threadIdx.x];
+        __syncthreads();
+        float sum = 0;
+        for (int col = 0; col < 32; ++col) sum += tile[threadIdx.x][col] * col;
+        if (sum > 0) *x = sum; })",
+               {.grid = "168", .block = "32,8", .arguments = {"x=f32[1024]"}}, "a40", "", {.advise = true});
+  EXPECT_THAT(run.advice.at(0).text, HasSubstr("36 elements in place of 32"));
+}
+
 TEST(Advice, CleanKernelsGetNone) {
   for (const auto& [workload, settings] : {std::pair{"saxpy", "elements=1048576"},
                                            {"saxpy", "elements=1024"},
