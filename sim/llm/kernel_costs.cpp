@@ -65,10 +65,12 @@ KernelCosts::Line KernelCosts::product(const Operation& operation) {
     if (operation.vectors > kMostForWholeGemm) settings.push_back(set("split", 1));
     return add_case(is_gemv ? "gemv" : "gemm", settings);
   };
-  if (operation.vectors <= kMostForWholeGemm || operation.cols <= 4 * kShortCols)
+  // Rows are padded to whole groups, so the two samples must differ by whole groups.
+  const uint64_t unit = std::max(kShortCols, settings_.group);
+  if (operation.vectors <= kMostForWholeGemm || operation.cols <= 4 * unit)
     return {with_cols(operation.cols), with_cols(operation.cols), 0};
-  return {with_cols(kShortCols), with_cols(3 * kShortCols),
-          (static_cast<double>(operation.cols) / kShortCols - 3) / 2};
+  return {with_cols(unit), with_cols(3 * unit),
+          (static_cast<double>(operation.cols) / static_cast<double>(unit) - 3) / 2};
 }
 
 KernelCosts::Line KernelCosts::attention(const Operation& operation) {
@@ -86,10 +88,13 @@ KernelCosts::Line KernelCosts::attention(const Operation& operation) {
   if (tokens <= most_tokens)
     return {with_size(operation.vectors, settings_.context), with_size(operation.vectors, settings_.context),
             0};
-  const uint64_t batch = std::min(operation.vectors, most_tokens / 2);
-  const uint64_t half = most_tokens / 2 / batch;
-  return {with_size(batch, half), with_size(batch, 2 * half),
-          static_cast<double>(tokens) / static_cast<double>(batch * half) - 2};
+  // Fewer sequences are like the whole batch, and much shorter ones are not.
+  const uint64_t half = most_tokens / 2;
+  if (const uint64_t batch = half / settings_.context; batch != 0)
+    return {with_size(batch, settings_.context), with_size(2 * batch, settings_.context),
+            static_cast<double>(operation.vectors) / static_cast<double>(batch) - 2};
+  return {with_size(1, half), with_size(1, 2 * half),
+          static_cast<double>(tokens) / static_cast<double>(half) - 2};
 }
 
 /// As saxpy on half as many floats: two inputs and an output in fp16.

@@ -214,12 +214,17 @@ std::vector<RunResult> run_llm(const Plan& plan, const RunOptions& options, int 
       (key ? base.settings : own).push_back(setting);
       if (key) of_config.push_back(*key);
     }
-    const Parameters parameters("llm", llm_parameters(), own);
+    Parameters parameters("llm", llm_parameters(), own);
+    if (const uint64_t group = find_format(parameters.text("format")).fixed_group; group != 0)
+      parameters.settle("group", group, "the format fixes it");
     const GpuConfig config = load_gpu(gpu, of_config);
     RunResult& result = results.emplace_back(
         RunResult{.workload = plan.workload, .gpu = config.name, .parameters = parameters.to_json()});
     for (const auto& [key, value] : base.settings) result.parameters[key] = typed_setting(value);
     Inference(shape, parameters, base, config).run(options, threads, result);
+    std::ranges::copy(parameters.warnings(), std::back_inserter(result.warnings));
+    if (options.warm)
+      result.warnings.emplace_back("--cache warm is not used: llm times each kernel with cold caches");
   }
   return results;
 }

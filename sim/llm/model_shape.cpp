@@ -87,7 +87,8 @@ ModelShape load_model_shape(fs::path path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) path /= "config.json";
   const Config config(parse_json(read_text_file(path, kMaxModelConfigBytes), path), path);
-  if (config.has("kv_lora_rank") || config.flag("is_encoder_decoder", false))
+  if (config.has("kv_lora_rank") || config.flag("is_encoder_decoder", false) ||
+      config.text("model_type").find("bert") != std::string::npos)
     throw InputError("{}: latent attention and encoders are not modelled", path.string());
 
   ModelShape shape{.type = config.text("model_type")};

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include "common/error.hpp"
 #include "hwmodels/config/loader.hpp"
+#include "sim/llm/kernel_costs.hpp"
 #include "sim/llm/step.hpp"
 #include "sim/llm/tiers.hpp"
 #include "tests/support/support.hpp"
@@ -47,6 +48,7 @@ TEST(Llm, ABadConfigIsRefusedWithItsCause) {
                                                         {"{}", "num_hidden_layers is missing"},
                                                         {R"({"n_layer": -1})", "n_layer is -1"},
                                                         {std::string(99, '['), "nested"},
+                                                        {R"({"model_type": "roberta"})", "not modelled"},
                                                         {R"({"kv_lora_rank": 512})", "not modelled"}}) {
     EXPECT_THAT(
         error_of<InputError>([&, text = json] { load_model_shape(sandbox.write("config.json", text)); }),
@@ -80,6 +82,27 @@ TEST(Llm, TheStepIsItsKernelsAndTheirGaps) {
   EXPECT_EQ(run["weight_bytes"], 2 * (2 * (4 * 256 * 256 + 3 * 256 * 512) + 2 * 512 * 256 + 5 * 256));
   EXPECT_EQ(run["kv_cache_bytes"], 2 * 2 * 32 * 256 * 2);
   EXPECT_DOUBLE_EQ(run["decode_tokens_per_s"], 1e6 / run["time_us"].get<double>());
+}
+
+TEST(LlmSlow, ExtrapolationKeepsItsSlopeWithLongGroupsAndLargeBatches) {
+  const Sandbox sandbox;
+  sandbox.write(
+      "config.json",
+      R"({"model_type": "llama", "hidden_size": 1024, "intermediate_size": 8192, "num_hidden_layers": 1,
+      "num_attention_heads": 8, "vocab_size": 512})");
+  const auto prefill_rate = [&](const std::string& group) -> double {
+    return sandbox.json("llm . --set format=int4 --set context=64 --set group=" +
+                        group)["runs"][0]["prefill_tokens_per_s"];
+  };
+  EXPECT_NEAR(prefill_rate("1024") / prefill_rate("256"), 1, 0.15);
+
+  const ModelShape shape{.heads = 32, .kv_heads = 32, .head_dim = 128};
+  KernelCosts costs({.gpus = {"rtx4090"}}, shape, {"fp16", 0, "fp16", 512}, 128);
+  const size_t attention = costs.request({.kind = Operation::Kind::kAttention, .vectors = 256});
+  costs.simulate({}, 1);
+  constexpr double kCacheBytes = 256.0 * 512 * 32 * 128 * 2 * 2;
+  EXPECT_THAT(kCacheBytes / costs.cost(attention).time_us / 1000,
+              testing::AllOf(testing::Gt(600), testing::Lt(load_gpu("rtx4090").dram.peak_gb_per_s())));
 }
 
 TEST(LlmSlow, SeventyBillionParameters) {
