@@ -69,7 +69,7 @@ void tell_apart(std::vector<GpuConfig>& configs, const std::vector<std::string>&
   }
 }
 
-std::vector<std::string> input_files(const AccuracyFlags& flags) {
+std::vector<std::string> tables_and_configs(const AccuracyFlags& flags) {
   std::vector<std::string> files = names_in(flags.gpus);
   std::erase_if(files, is_builtin_config);
   if (flags.folder.empty()) return files;
@@ -87,7 +87,7 @@ ExitStatus validate_command(const AccuracyFlags& flags) {
   constexpr size_t kMaxPointsShown = 200;
   const std::vector<Measurement> rows = chosen_measurements(flags);
   std::vector<GpuConfig> configs = load_configs(flags, rows);
-  check_destinations({flags.json, flags.csv, flags.html}, input_files(flags));
+  check_destinations({flags.json, flags.csv, flags.html}, tables_and_configs(flags));
   std::vector<ConfiguredRow> jobs;
   for (const GpuConfig& config : configs)
     std::ranges::copy(rows_for(config, flags, rows), std::back_inserter(jobs));
@@ -120,7 +120,7 @@ ExitStatus calibrate_command(const AccuracyFlags& flags) {
   const GpuConfig start = load_configs(flags, rows).front();
   std::string base = names_in(flags.gpus).front();
   const bool is_file = !is_builtin_config(base);
-  check_destinations({flags.output, flags.json}, input_files(flags));
+  check_destinations({flags.output, flags.json}, tables_and_configs(flags));
   if (is_file)
     base = flags.output == "-" ? fs::absolute(base)
                                : fs::relative(base, fs::absolute(flags.output).parent_path());

@@ -12,6 +12,7 @@
 #include "common/error.hpp"
 #include "common/parallel.hpp"
 #include "sim/llm/llm.hpp"
+#include "sim/study/plan_paths.hpp"
 #include "sim/study/study_file.hpp"
 #include "sim/study/sweep.hpp"
 #include "validation/profile.hpp"
@@ -22,6 +23,41 @@ namespace {
 using Command = SimulateFlags::Command;
 
 bool compares(const SimulateFlags& flags) { return flags.command == Command::kStudy || !flags.axes.empty(); }
+
+void require_not_overridden(const Plan& plan, const std::string& key, std::string_view flag) {
+  const auto sets_it = [&](const Case& one) {
+    return std::ranges::any_of(one.settings,
+                               [&](const Assignment& own) { return lower_case(own.key) == lower_case(key); });
+  };
+  if (std::ranges::all_of(plan.cases, sets_it))
+    throw InputError("{} would have no effect: every point sets '{}' itself", flag, key);
+}
+
+bool advises(const SimulateFlags& flags) {
+  const bool is_required = std::ranges::any_of(
+      flags.requirements, [](const std::string& text) { return Requirement(text).counts_advice(); });
+  if (is_required && (flags.advice == false || flags.command == Command::kLlm))
+    throw InputError("--require advice_count: there is no advice with --no-advice, nor for llm");
+  return is_required || flags.advice.value_or(!compares(flags) && flags.command != Command::kTune);
+}
+
+void check_outputs(const SimulateFlags& flags, const Plan& plan) {
+  if (flags.trace == "-" || flags.timeline == "-" || flags.saved_study == "-")
+    throw InputError("--save-trace, --save-study and --timeline need a file");
+  std::vector<std::string> outputs{flags.reports.json,
+                                   flags.reports.csv,
+                                   flags.reports.html,
+                                   flags.timeline,
+                                   flags.trace_format == "native" ? flags.trace : "",
+                                   flags.saved_study};
+  for (const std::string& dump : flags.launch.dumps) {
+    const std::string file = parse_assignment(dump, "--dump").value;
+    outputs.push_back(file.substr(file.starts_with('@') ? 1 : 0));
+  }
+  std::vector<std::string> inputs = input_files(plan);
+  inputs.insert(inputs.end(), {flags.subject, flags.against});
+  check_destinations(outputs, inputs);
+}
 
 Results run_all(const SimulateFlags& flags, const Plan& plan, std::optional<Journal>& journal) {
   ProgressBar bar;
@@ -79,21 +115,22 @@ Plan make_plan(const SimulateFlags& flags) {
   if (!flags.compressible.empty()) plan.settings.push_back({"compressible", join(flags.compressible, ",")});
   if (!flags.settings.empty() && !plan.title.empty()) plan.title += ", with " + join(flags.settings);
   for (const std::string& axis : flags.axes) plan.vary(axis);
+  if (!flags.gpus.empty()) require_not_overridden(plan, "gpu", "--gpu");
+  for (const std::string& setting : flags.settings) {
+    if (flags.command == Command::kStudy)
+      require_not_overridden(plan, parse_assignment(setting, "--set").key, "--set " + setting);
+  }
   return plan;
 }
 
 int thread_count(int flag) { return flag != 0 ? flag : available_cores(); }
 
 RunOptions make_options(const SimulateFlags& flags, const Plan& plan, ProgressBar& bar) {
-  if (flags.trace == "-" || flags.timeline == "-" || flags.saved_study == "-")
-    throw InputError("--save-trace, --save-study and --timeline need a file");
-  check_destinations({flags.reports.json, flags.reports.csv, flags.reports.html, flags.timeline,
-                      flags.trace_format == "native" ? flags.trace : "", flags.saved_study},
-                     {flags.subject, flags.against});
+  check_outputs(flags, plan);
   return {.warm = plan.warm,
           .exact = flags.exact,
           .check = !flags.no_check,
-          .advise = flags.advice.value_or(!compares(flags) && flags.command != Command::kTune),
+          .advise = advises(flags),
           .compare_compression = flags.compare_compression,
           .with_detail = !flags.reports.html.empty() || !flags.timeline.empty(),
           .max_steps = flags.max_steps,

@@ -78,6 +78,8 @@ ExitStatus compressibility_command(const SmallFlags& flags) {
 
 ExitStatus merge_command(const SmallFlags& flags) {
   const std::vector<Requirement> requirements(flags.requirements.begin(), flags.requirements.end());
+  if (std::ranges::any_of(requirements, &Requirement::counts_advice))
+    throw InputError("--require advice_count: a shard may hold no advice. Require it of each shard instead");
   check_reports(flags, flags.files);
   const Results results = merge_shards(flags.files);
   write_reports(flags.reports, results, [&] { return comparison_report(results); });

@@ -78,7 +78,7 @@ std::string WorkloadScope::text(const YamlEntry& entry) const {
 
 std::string WorkloadScope::path(const YamlEntry& entry) const {
   const std::string name = text(entry);
-  return fs::path(file).parent_path() / name.substr(name.starts_with('@') ? 1 : 0);
+  return named_files.emplace_back(fs::path(file).parent_path() / name.substr(name.starts_with('@') ? 1 : 0));
 }
 
 uint64_t WorkloadScope::number(const YamlEntry& entry, uint64_t minimum, uint64_t maximum) const {
@@ -102,7 +102,8 @@ ArgumentSpec WorkloadScope::argument(const YamlEntry& entry) const {
     if (spec[open] == '[' && close != std::string::npos && close > open) {
       spec.replace(open + 1, close - open - 1,
                    std::to_string(evaluate(spec.substr(open + 1, close - open - 1))));
-    } else if (spec[open] == ':' && type != nullptr && !type->parse(trim(spec.substr(open + 1)))) {
+    } else if (spec[open] == ':' && type != nullptr && !type->parse(trim(spec.substr(open + 1))) &&
+               !(type->is_float() && parse_number(trim(spec.substr(open + 1))))) {
       const std::string rest(trim(spec.substr(open + 1)));
       if (type->is_float() && rest.find('/') != std::string::npos)
         throw InputError("'{}' would be divided as whole numbers. Write a float as a decimal", rest);

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._result import Result
-from ._run import Cache, PathLike, make_request, with_warnings
+from ._run import Cache, PathLike, as_text, make_request, with_warnings
 
 Shape = int | Sequence[int]
 Argument = NDArray[Any] | np.generic | int | float | None
@@ -23,7 +23,7 @@ def _three(shape: Shape) -> list[int]:
 
 
 def _source(source: PathLike, defines: Mapping[str, object], include: Sequence[PathLike]) -> _native.Source:
-    macros = [f"{name}={value}" for name, value in defines.items()]
+    macros = [f"{name}={as_text(value)}" for name, value in defines.items()]
     folders = [os.fspath(folder) for folder in include]
     if isinstance(source, str) and "{" in source:
         name = "kernel.ptx" if ".entry" in source and ".version" in source else "kernel.cu"

@@ -12,6 +12,11 @@ PathLike = str | os.PathLike[str]
 Cache = Literal["cold", "warm"]
 
 
+def as_text(value: object) -> str:
+    """Booleans become 1 and 0, which a switch and the C preprocessor both understand."""
+    return str(int(value) if isinstance(value, bool) else value)
+
+
 def make_request(
     gpu: PathLike,
     settings: Mapping[str, object],
@@ -24,10 +29,7 @@ def make_request(
 ) -> _native.Request:
     if cache not in ("cold", "warm"):
         raise _native.InputError(f"cache is {cache!r}, but must be 'cold' or 'warm'")
-    texts = [
-        (key, ("yes" if value else "no") if isinstance(value, bool) else str(value))
-        for key, value in settings.items()
-    ]
+    texts = [(key, as_text(value)) for key, value in settings.items()]
     if max_steps is not None and not 0 < max_steps < 2**64:
         raise _native.InputError(f"max_steps is {max_steps}, but must be positive")
     return _native.Request(

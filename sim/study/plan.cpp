@@ -12,15 +12,24 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+Json parameters_of(const FileLaunch& launch) {
+  Json parameters = Json::object();
+  for (const std::string& define : launch.defines) {
+    const size_t equals = define.find('=');
+    parameters[define.substr(0, equals)] =
+        equals == std::string::npos ? Json(1) : typed_setting(define.substr(equals + 1));
+  }
+  for (const auto& part : kLaunchShape) {
+    if (!(launch.*part.field).empty()) parameters[part.key] = typed_setting(launch.*part.field);
+  }
+  return parameters;
+}
+
 ResolvedWorkload resolve(FileLaunch launch, const std::string& name,
                          const std::vector<Assignment>& settings) {
   if (is_kernel_file(name)) {
-    Json parameters = Json::object();
-    for (const Assignment& setting : settings) {
-      launch.set(setting, name);
-      parameters[setting.key] = typed_setting(setting.value);
-    }
-    return {name, parameters, file_workload(name, launch)};
+    for (const Assignment& setting : settings) launch.set(setting, name);
+    return {name, parameters_of(launch), file_workload(name, launch)};
   }
 
   if (launch != (is_workload_file(name) ? FileLaunch{.dumps = launch.dumps} : FileLaunch{})) {
@@ -104,17 +113,23 @@ void Plan::vary(const std::string& axis) {
   axes.push_back(axis);
 }
 
+std::string Plan::gpu_of(size_t point) const {
+  std::string gpu = gpus[point / cases.size()];
+  for (const std::vector<Assignment>* list : {&settings, &cases[point % cases.size()].settings}) {
+    for (const auto& [key, value] : *list) gpu = lower_case(key) == "gpu" ? value : gpu;
+  }
+  return gpu;
+}
+
 Job make_job(const Plan& plan, size_t point) {
   const Case& one_case = plan.cases[point % plan.cases.size()];
-  std::string gpu = plan.gpus[point / plan.cases.size()];
   std::vector<Assignment> config_settings;
   std::vector<Assignment> settings;
   Json further = Json::object();
   for (const std::vector<Assignment>* list : {&plan.settings, &one_case.settings}) {
     for (const Assignment& setting : *list) {
-      if (lower_case(setting.key) == "gpu") {
-        gpu = setting.value;
-      } else if (const auto of_config = as_config_setting(setting)) {
+      if (lower_case(setting.key) == "gpu") continue;
+      if (const auto of_config = as_config_setting(setting)) {
         config_settings.push_back(*of_config);
         further[setting.key] = typed_setting(setting.value);
       } else {
@@ -123,7 +138,7 @@ Job make_job(const Plan& plan, size_t point) {
     }
   }
   const std::string& name = one_case.workload.empty() ? plan.workload : one_case.workload;
-  Job job{one_case.label, load_gpu(gpu, config_settings), further};
+  Job job{one_case.label, load_gpu(plan.gpu_of(point), config_settings), further};
   job.trace_key = trace_key(name, settings, job.config);
   job.compressible = take_compressible(settings);
   if (job.compressible) job.further_parameters["compressible"] = join(*job.compressible, ",");

@@ -30,6 +30,8 @@ struct Plan {
   /// :xFACTOR.
   void vary(const std::string& axis);
   size_t point_count() const { return gpus.size() * cases.size(); }
+  /// A setting of "gpu" goes before `gpus`.
+  std::string gpu_of(size_t point) const;
 };
 
 /// One run of a plan, checked and ready.

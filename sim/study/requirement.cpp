@@ -56,7 +56,7 @@ std::vector<std::string> Requirement::violations(const RunResult& run) const {
     if (run.launches.empty()) throw InputError("--require '{}': this run has no launches", text_);
     for (const LaunchResult& launch : run.launches) test(launch.kernel, launch.metric(name_));
   } else if (const auto value =
-                 name_ == "advice_count" ? static_cast<double>(run.advice.size()) : run.figure(name_)) {
+                 counts_advice() ? static_cast<double>(run.advice.size()) : run.figure(name_)) {
     test(run.workload, *value);
   } else {
     throw InputError("--require '{}': this run of {} has no {}", text_, run.workload,

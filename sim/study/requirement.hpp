@@ -14,6 +14,7 @@ class Requirement {
 
   const std::string& name() const { return name_; }
   bool is_of_launches() const { return name_.find("__") != std::string::npos; }
+  bool counts_advice() const { return name_ == "advice_count"; }
   bool holds(double value) const;
 
   /// A sentence for each figure that breaks it.

@@ -125,7 +125,7 @@ class PlanRunner {
     const Case& one_case = plan_->cases[point % plan_->cases.size()];
     RunResult& result = results_[index] = {.workload = plan_->workload,
                                            .label = one_case.label,
-                                           .gpu = plan_->gpus[point / plan_->cases.size()],
+                                           .gpu = plan_->gpu_of(point),
                                            .warm = options_->warm,
                                            .point = point,
                                            .error = reason,

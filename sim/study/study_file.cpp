@@ -3,6 +3,7 @@
 #include "common/error.hpp"
 #include "common/yaml.hpp"
 #include "hwmodels/config/loader.hpp"
+#include "sim/study/plan_paths.hpp"
 
 namespace memwarp {
 namespace {
@@ -17,17 +18,11 @@ std::vector<Assignment> read_settings(const YamlEntry& parent, const std::string
   return settings;
 }
 
-/// A file is named relative to the study.
-std::string beside(const std::string& name, const std::string& file) {
-  return name.find_first_of("./") == std::string::npos ? name
-                                                       : (fs::path(file).parent_path() / name).string();
-}
-
 Case read_case(const YamlEntry& entry, const std::vector<Case>& earlier, const std::string& file) {
   Case result{entry.spelling};
   for (const Assignment& setting : read_settings(entry, file)) {
     if (lower_case(setting.key) == "workload") {
-      result.workload = beside(setting.value, file);
+      result.workload = setting.value;
     } else if (lower_case(setting.key) == "baseline") {
       const auto named = std::ranges::find(earlier, setting.value, &Case::label);
       if (named == earlier.end() && setting.value != result.label)
@@ -39,19 +34,6 @@ Case read_case(const YamlEntry& entry, const std::vector<Case>& earlier, const s
     }
   }
   return result;
-}
-
-/// Changes each path that the launch's flags hold.
-void move_paths(FileLaunch& launch, const std::function<std::string(const std::string&)>& move) {
-  for (std::string& folder : launch.include_folders) folder = move(folder);
-  for (std::vector<std::string>* list : {&launch.arguments, &launch.expectations}) {
-    for (std::string& item : *list) {
-      const size_t start = item.find("=@") != std::string::npos ? item.find("=@") + 2
-                           : list == &launch.expectations       ? item.find('=') + 1
-                                                                : 0;
-      if (start != 0) item = item.substr(0, start) + move(item.substr(start));
-    }
-  }
 }
 
 FileLaunch read_launch(const YamlEntry& parent, const std::string& file) {
@@ -75,7 +57,6 @@ FileLaunch read_launch(const YamlEntry& parent, const std::string& file) {
         (launch.*field).push_back(item.scalar());
     }
   }
-  move_paths(launch, [&](const std::string& path) { return fs::path(file).parent_path() / path; });
   return launch;
 }
 
@@ -121,7 +102,7 @@ Plan load_study(const std::string& name_or_path) {
     if (entry.key == "title") {
       plan.title = entry.scalar();
     } else if (entry.key == "workload") {
-      plan.workload = beside(entry.scalar(), file);
+      plan.workload = entry.scalar();
     } else if (entry.key == "gpus") {
       plan.gpus = split(entry.scalar_or_list(), ',');
     } else if (entry.key == "cache") {
@@ -147,7 +128,7 @@ Plan load_study(const std::string& name_or_path) {
     throw InputError("{}: a study needs a workload, and at least one case or something to vary", file);
   if (plan.cases.empty()) plan.cases.emplace_back();
   for (const auto& [key, values] : axes) plan.vary(fmt::format("{}={}", key, values));
-  for (std::string& gpu : plan.gpus) gpu = beside(gpu, file);
+  change_paths(plan, [&](const std::string& path) { return fs::path(file).parent_path() / path; });
   return plan;
 }
 
@@ -155,20 +136,19 @@ std::string sweep_as_study(const Plan& plan, const fs::path& destination) {
   const auto relative = [&](const std::string& path) {
     return "./" + fs::proximate(path, fs::absolute(destination).parent_path()).string();
   };
-  const auto if_file = [&](const std::string& name) {
-    return name.find_first_of("./") == std::string::npos ? name : relative(name);
-  };
+  Plan moved = plan;
+  change_paths(moved, relative);
   YAML::Node study;
-  study["workload"] = if_file(plan.workload);
-  for (const std::string& gpu : plan.gpus) study["gpus"].push_back(if_file(gpu));
+  study["workload"] = moved.workload;
+  study["gpus"] = moved.gpus;
   study["cache"] = plan.warm ? "warm" : "cold";
-  if (!plan.settings.empty()) study["set"] = write_settings(plan.settings);
-  if (FileLaunch launch = plan.launch; launch != FileLaunch{}) {
-    move_paths(launch, relative);
-    study["launch"] = write_launch(launch);
+  if (!plan.settings.empty()) study["set"] = write_settings(moved.settings);
+  if (plan.launch != FileLaunch{}) study["launch"] = write_launch(moved.launch);
+  for (const std::string& text : plan.axes) {
+    Assignment axis = parse_assignment(text, "--vary");
+    change_paths(axis, relative);
+    study["vary"][axis.key] = axis.value;
   }
-  for (const std::string& axis : plan.axes)
-    study["vary"][parse_assignment(axis, "--vary").key] = parse_assignment(axis, "--vary").value;
   return YAML::Dump(study) + "\n";
 }
 

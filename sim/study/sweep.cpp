@@ -7,6 +7,7 @@
 #include <span>
 
 #include "common/error.hpp"
+#include "sim/study/plan_paths.hpp"
 #include "traces/file/json_text.hpp"
 #include "traces/ptx/compile/cache.hpp"
 
@@ -32,6 +33,19 @@ Json identity_of(const Plan& plan, const RunOptions& options) {
   for (const auto& part : kLaunchLists) identity.push_back(launch.*part.field);
   for (const Case& one : plan.cases) identity.push_back({one.label, one.workload, to_json(one.settings)});
   return identity;
+}
+
+/// Shards may run on other machines, so files go by what they hold and not by their dates. A large one goes
+/// by its size.
+Json contents_of(const std::vector<std::string>& files) {
+  constexpr uint64_t kMostReadBytes = 1 << 24;
+  Json contents = Json::array();
+  for (const std::string& file : files) {
+    const uint64_t bytes = fs::file_size(file);
+    contents.push_back(bytes > kMostReadBytes ? std::to_string(bytes)
+                                              : ptx::digest(read_text_file(file, kMostReadBytes)));
+  }
+  return contents;
 }
 
 bool describes_sweep(const Json& sweep) {
@@ -95,7 +109,7 @@ Json describe_sweep(const Plan& plan, const RunOptions& options) {
       values.push_back(setting.value);
     cases.push_back({{"values", values}, {"baseline", one.baseline}});
   }
-  return {{"id", ptx::digest(json_text(identity_of(plan, options), -1))},
+  return {{"id", ptx::digest(json_text({identity_of(plan, options), contents_of(input_files(plan))}, -1))},
           {"title", plan.title.empty() ? plan.workload : plan.title},
           {"points", plan.point_count()},
           {"keys", plan.varied_keys},

@@ -88,6 +88,56 @@ TEST_F(Sweep, FootnotesSayWhenAnotherResultIsTheBaseline) {
               testing::Not(testing::AnyOf(HasSubstr("*"), HasSubstr("extrapolated"))));
 }
 
+TEST_F(Sweep, NoOutputReplacesAnInput) {
+  sandbox.write("g.yaml", "base: a40");
+  sandbox.write("r.npy", "");
+  sandbox.write("w.yaml", "{source: t.cu, launches: [{grid: 1, block: 1}]}");
+  fs::create_directory(sandbox.path("m"));
+  sandbox.write("m/config.json", "{}");
+  const std::string run = "run t.cu --grid 1 --block 1 --arg 'x=f32[1]' ";
+  for (const std::string& command : std::vector<std::string>{
+           run + "--dump x=t.cu", run + "--expect x=r.npy --dump x=r.npy", "run w.yaml --json t.cu",
+           "run gemv --set weights=r.npy:w --csv r.npy",
+           "sweep copy --vary gpu=g.yaml,a40 --save-study g.yaml", "llm m --json m/config.json"})
+    EXPECT_THAT(sandbox.memwarp(command).err, HasSubstr("is named twice")) << command;
+}
+
+TEST_F(Sweep, AFlagThatWouldBeLostIsRefused) {
+  sandbox.write("s.yaml", "{workload: copy, vary: {elements: [1, 2]}}");
+  EXPECT_THAT(sandbox.memwarp("study s.yaml --set elements=3").err,
+              HasSubstr("--set elements=3 would have no effect"));
+  EXPECT_THAT(sandbox.memwarp("sweep copy --gpu a40 --vary gpu=a100,h100").err,
+              HasSubstr("--gpu would have no effect"));
+  EXPECT_THAT(sandbox.memwarp("run copy --no-advice --require advice_count==0").err,
+              HasSubstr("there is no advice"));
+  EXPECT_EQ(sandbox
+                .memwarp("sweep t.cu --grid 8,8 --block 32,8 --arg 'in=f32[65536]' --arg 'out=f32[65536]' "
+                         "--arg n=i32:256 --vary WIDTH=32,33 --require advice_count==0")
+                .status,
+            1);
+}
+
+TEST_F(Sweep, AStudyFindsItsGpusAndAFailedPointNamesItsOwn) {
+  sandbox.write("g.yaml", "base: a40");
+  fs::create_directory(sandbox.path("sub"));
+  const Json runs = sandbox.json(
+      "sweep copy --vary gpu=g.yaml,datasheets/a40 --vary elements=9,0 --save-study sub/s.yaml")["runs"];
+  EXPECT_EQ(runs[3]["gpu"], "datasheets/a40");
+  const Json again = Json::parse(sandbox.shell("cd sub && memwarp study ../sub/s.yaml --json -").out)["runs"];
+  for (const int point : {0, 2}) EXPECT_EQ(again[point]["time_us"], runs[point]["time_us"]);
+}
+
+TEST_F(Sweep, ResultsKnowTheirKernelAndItsMacros) {
+  const std::string sweep = "sweep k.cu --grid 1 --block 1 -D A=7 --vary shared=0,4 ";
+  sandbox.write("k.cu", "__global__ void k() {}");
+  sandbox.memwarp(sweep + "--shard 1/2 --json 1.json");
+  EXPECT_EQ(Json::parse(sandbox.read("1.json"))["runs"][0]["parameters"],
+            (Json{{"A", 7}, {"grid", 1}, {"block", 1}, {"shared", 0}}));
+  sandbox.write("k.cu", "__global__ void k() { __syncthreads(); }");
+  sandbox.memwarp(sweep + "--shard 2/2 --json 2.json");
+  EXPECT_THAT(sandbox.memwarp("merge 1.json 2.json").err, HasSubstr("different sweeps"));
+}
+
 TEST_F(Sweep, ThreeShardsMergeIntoTheWhole) {
   const Outcome whole = sandbox.memwarp(copies + "--json whole.json");
   for (const std::string shard : {"0", "1", "2", "3"})

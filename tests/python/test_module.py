@@ -40,6 +40,13 @@ def test_results_come_back_in_the_arrays():
     assert x[10] == 30
 
 
+def test_true_switches_a_macro_on():
+    out = np.zeros(1, "i4")
+    source = "__global__ void k(int* out) {\n#if FAST\n*out = 1;\n#endif\n}"
+    memwarp.launch(source, {"out": out}, grid=1, block=1, defines={"FAST": True})
+    assert out[0] == 1
+
+
 def test_mistakes_are_exceptions_and_change_nothing():
     x, y = np.ones(1000, "f4"), np.ones(1000, "f4")
     with pytest.raises(memwarp.KernelFault, match="past the end of buffer"):

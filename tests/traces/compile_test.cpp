@@ -65,6 +65,12 @@ TEST(Compile, AMacroThatTheSourceReplacesIsRefused) {
               AllOf(HasSubstr("k.cu(2)"), HasSubstr("the source defines TILE itself")));
   EXPECT_EQ(run_with("#define TILE 16", "TILE=16"), 16);
   EXPECT_EQ(run_with("#define BASE 4\n#ifndef TILE\n#define TILE 16\n#endif", "TILE=2 * BASE"), 8);
+  EXPECT_THAT(error_of<InputError>([&] {
+                run_with(
+                    "#define TILE 16\nconstexpr int kTile = TILE;\n#undef TILE\nconstexpr int TILE = kTile;",
+                    "TILE=32");
+              }),
+              HasSubstr("the source defines TILE itself"));
   EXPECT_EQ(run_with("#undef TILE\n#define TILE 16", "TILE=32"), 16);
 }
 

@@ -1,6 +1,7 @@
 #include "traces/ptx/compile/macros.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <map>
 
 #include "common/text.hpp"
@@ -31,6 +32,13 @@ std::map<std::string, size_t> lines_of_directive(const std::vector<std::string>&
   return found;
 }
 
+bool is_tested(const std::vector<std::string>& lines, const std::string& name) {
+  return std::ranges::any_of(lines, [&](std::string_view line) {
+    return line.starts_with('#') && trim(line.substr(1)).starts_with("if") &&
+           line.find(name) != std::string_view::npos;
+  });
+}
+
 }  // namespace
 
 std::string with_macros(const KernelSource& source) {
@@ -46,9 +54,15 @@ std::string with_macros(const KernelSource& source) {
     const std::string name = define.substr(0, equals);
     const std::string value = equals == std::string::npos ? "1" : define.substr(equals + 1);
     definitions += fmt::format("#define {} {}\n", name, value);
-    // A file's headers may define it too. An #undef shows that the change is meant.
-    const bool may_be_replaced = source.is_file || defined.contains(name);
-    if (!may_be_replaced || undefined.contains(name) || name.find('(') != std::string::npos) continue;
+    // A file's headers may define it too.
+    if ((!source.is_file && !defined.contains(name)) || name.find('(') != std::string::npos) continue;
+    if (undefined.contains(name)) {
+      // An #undef before the #define shows that the change is meant. One after it only tidies up, and would
+      // hide the definition from the test.
+      if (!defined.contains(name) || undefined.at(name) < defined.at(name) || is_tested(lines, name))
+        continue;
+      tests += fmt::format("#undef {}\n{}\n\n", name, lines[defined.at(name) - 1]);
+    }
     tests += fmt::format(
         "#undef MEMWARP_GIVEN\n#define MEMWARP_GIVEN {1}\n#ifdef {0}\n#line {2} \"{3}\"\n"
         "static_assert(memwarp_same(MEMWARP_SPELLING({0}), MEMWARP_SPELLING(MEMWARP_GIVEN)), \"the source "
