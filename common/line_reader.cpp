@@ -43,19 +43,19 @@ int LineReader::next_character() {
   return high == 0 && low < 0x80 ? low : '?';
 }
 
-std::optional<std::string_view> LineReader::assemble_line() {
+bool LineReader::assemble_line() {
   line_.clear();
   int character = next_character();
   if (std::exchange(after_carriage_return_, false) && character == '\n') character = next_character();
-  if (character < 0) return std::nullopt;
+  if (character < 0) return false;
   for (++number_; character >= 0 && character != '\n' && character != '\r'; character = next_character()) {
     if (line_.size() == kMaxLineBytes) fail("the line is longer than 64 KiB");
     line_.push_back(static_cast<char>(character));
   }
   after_carriage_return_ = character == '\r';
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  return std::string_view(line_).substr(
-      number_ == 1 && line_.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  if (number_ == 1 && line_.starts_with(kByteOrderMark)) line_.erase(0, kByteOrderMark.size());
+  return true;
 }
 
 }  // namespace memwarp

@@ -20,7 +20,8 @@ class LineReader {
   std::optional<std::string_view> next() {
     const size_t end =
         is_plain_ && !after_carriage_return_ && number_ != 0 ? left_.find('\n') : std::string_view::npos;
-    if (end == std::string_view::npos) return assemble_line();
+    // An optional that a call returns is copied through memory, which stalls the fast path too.
+    if (end == std::string_view::npos) return assemble_line() ? std::optional(assembled()) : std::nullopt;
     ++number_;
     return std::exchange(left_, left_.substr(end + 1)).substr(0, end);
   }
@@ -29,7 +30,8 @@ class LineReader {
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
-  std::optional<std::string_view> assemble_line();
+  bool assemble_line();
+  std::string_view assembled() const { return line_; }
   bool refill();
   int next_byte();
   /// Characters beyond ASCII in UTF-16 come as '?'.

@@ -46,21 +46,20 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
   const int wavefronts = std::max(instruction.memory.asynchronous ? 1 : pattern.banks.wavefronts,
                                   context_->patterns.tag_wavefronts(pattern, base));
   const Mio::Passage passage = mio_.pass(now, origin.scheduler, wavefronts);
-  Issued issued{passage.queued, passage.finished + latency_by_space_[static_cast<size_t>(access.space)]};
+  const Time ready = passage.finished + latency_by_space_[static_cast<size_t>(access.space)];
+  if (access.space != Space::kShared)
+    return {passage.queued, ready, access_lines(passage.started, origin, access.space, base, pattern)};
+  if (context_->launch->cluster == Dim3{} ||
+      access.address(std::countr_zero(access.lanes)) >> kRankShift == 0)
+    return {passage.queued, ready};
 
-  if (access.space != Space::kShared) {
-    issued.waits = access_lines(passage.started, origin, access.space, base, pattern);
-  } else if (context_->launch->cluster != Dim3{} &&
-             access.address(std::countr_zero(access.lanes)) >> kRankShift != 0) {
-    const PathConfig& link = context_->config->sm.cluster;
-    const Time transfer =
-        context_->sm_clock.cycles(pattern.lane_count * instruction.memory.bytes / link.bytes_per_cycle);
-    const Time started = cluster_link_.acquire(passage.finished, transfer);
-    // The link has no queue to speak of, so a store too holds up its warp.
-    issued = {std::max(issued.queued, started - transfer),
-              started + context_->sm_clock.cycles(link.latency_cycles)};
-  }
-  return issued;
+  const PathConfig& link = context_->config->sm.cluster;
+  const Time transfer =
+      context_->sm_clock.cycles(pattern.lane_count * instruction.memory.bytes / link.bytes_per_cycle);
+  const Time started = cluster_link_.acquire(passage.finished, transfer);
+  // The link has no queue to speak of, so a store too holds up its warp.
+  return {std::max(passage.queued, started - transfer),
+          started + context_->sm_clock.cycles(link.latency_cycles)};
 }
 
 LoadStoreUnit::Issued LoadStoreUnit::copy_in_bulk(Time now, const Origin& origin,
