@@ -147,6 +147,17 @@ TEST(Faults, AMisalignedAccess) {
       AllOf(HasSubstr("misaligned"), HasSubstr("thread (1,0,0)"), HasSubstr("at byte 4 of buffer 'out'")));
 }
 
+TEST(Faults, OneStrayLaneIsFoundInAWholeWarpAndInHalfOfOne) {
+  for (const int lanes : {16, 32}) {
+    for (const char* byte : {"256", "-4", "2", "1ll << 32", "1ull << 63"}) {
+      EXPECT_THAT(fault_of(fmt::format("if (t < {}) *(int*)((char*)out + (t == {} ? {} : 4ll * t)) = 1;",
+                                       lanes, lanes - 1, byte)),
+                  HasSubstr(fmt::format("thread ({},0,0)", lanes - 1)))
+          << byte;
+    }
+  }
+}
+
 TEST(Faults, ADeadlockedBarrier) {
   EXPECT_THAT(fault_of(R"(if (t < 32) asm volatile("bar.sync 1;"); else asm volatile("bar.sync 2;");)"),
               AllOf(HasSubstr("test.cu:2"), HasSubstr("deadlock")));

@@ -5,6 +5,7 @@
 #include "tests/support/kernel_runner.hpp"
 #include "tests/support/simulation.hpp"
 #include "tests/support/support.hpp"
+#include "traces/ptx/execute/dispatch.hpp"
 
 namespace memwarp::test {
 namespace {
@@ -31,6 +32,7 @@ const std::vector<MmaCase>& mma_cases() {
   const auto b8 = [](int i, int t) { return t * 4 + (i & 3) + (i >= 4 ? 16 : 0); };
   static const std::vector<MmaCase> cases{
       {"m16n8k16.row.col.f32.f16.f16.f32", 16, 16, 16, &kF16, row16, col16, b16},
+      {"m16n8k16.row.col.f32.bf16.bf16.f32", 16, 16, 16, &kBf16, row16, col16, b16},
       {"m16n8k16.row.col.f16.f16.f16.f16", 16, 16, 16, &kF16, row16, col16, b16},
       {"m16n8k8.row.col.f32.bf16.bf16.f32", 16, 8, 16, &kBf16, row16, col16, b16},
       {"m16n8k8.row.col.f32.tf32.tf32.f32", 16, 8, 32, &kF32, [](int i) { return i % 2 * 8; },
@@ -97,12 +99,16 @@ TEST(Mma, MultipliesFragmentsInEveryShape) {
         put(sums, 16 * lane + 8, i, sum_bits, sum_format, sum);
       }
     }
-    std::vector<uint32_t> results =
-        run_mma("mma.sync.aligned." + one.opcode,
-                {one.m * one.k * one.bits / 1024, one.k * one.bits / 128, one.m * sum_bits / 128}, words);
-    for (size_t index = 0; index < results.size(); ++index)
-      results[index] = index % 16 >= 8 ? results[index] : 0;
-    EXPECT_EQ(results, sums) << one.opcode;
+    for (const ptx::VectorIsa isa :
+         {ptx::VectorIsa::kBaseline, ptx::VectorIsa::kAvx2, ptx::VectorIsa::kAvx512}) {
+      ptx::limit_vector_isa(isa);
+      std::vector<uint32_t> results =
+          run_mma("mma.sync.aligned." + one.opcode,
+                  {one.m * one.k * one.bits / 1024, one.k * one.bits / 128, one.m * sum_bits / 128}, words);
+      for (size_t index = 0; index < results.size(); ++index)
+        results[index] = index % 16 >= 8 ? results[index] : 0;
+      EXPECT_EQ(results, sums) << one.opcode << " with set " << static_cast<int>(isa);
+    }
   }
 }
 

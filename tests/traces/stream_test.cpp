@@ -19,7 +19,7 @@ Written random_warp_access(std::mt19937_64& random) {
                  {}};
   const uint64_t base = random() >> 16;
   const int64_t stride = static_cast<int64_t>(random()) >> (32 + random() % 32);
-  const uint64_t scatter = std::array<uint64_t, 3>{0, 0xffff, ~uint64_t{0} >> 8}[random() % 3];
+  const uint64_t scatter = low_bits(std::array{0, 0, 16, 31, 32, 33, 56}[random() % 7]);
   for (int lane = 0; lane < kWarpSize; ++lane)
     access.addresses[lane] = base + stride * lane + (random() & scatter);
   return access;

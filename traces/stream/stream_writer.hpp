@@ -30,17 +30,10 @@ class StreamWriter {
 
   void add_access(Space space, LaneMask lanes, const LaneAddresses& addresses, bool continues = false) {
     stream::Access access{.lanes = lanes, .space = space, .continues = continues};
-    if (lanes != 0 && !fit_stride(addresses, access)) fit_list(addresses, access);
-    uint32_t* list = add_head(access);
-    if (access.form == stream::Form::kStrided) return;
-
-    LaneAddresses relative;
-    for (uint64_t lane = 0; lane < kWarpSize; ++lane)
-      relative[lane] = (addresses[lane] - access.base) & lane_select(lanes, lane);
-    if (access.form == stream::Form::kAbsolute) {
-      std::memcpy(list, relative.data(), sizeof relative);
-    } else {
-      for (int lane = 0; lane < kWarpSize; ++lane) list[lane] = static_cast<uint32_t>(relative[lane]);
+    if (lanes == 0 || fit_stride(addresses, access)) {
+      add_head(access);
+    } else if (!add_near_list(addresses, access)) {
+      add_far_list(addresses, access);
     }
   }
 
@@ -96,6 +89,8 @@ class StreamWriter {
     if (stride > stream::kMaxStride || stride < -stream::kMaxStride) return false;
 
     const uint64_t base = addresses[first] - static_cast<uint64_t>(stride * first);
+    const int last = std::bit_width(access.lanes) - 1;
+    if (addresses[last] != base + static_cast<uint64_t>(stride * last)) return false;
     uint64_t difference = 0;
     uint64_t expected = base;
     for (uint64_t lane = 0; lane < kWarpSize; ++lane, expected += stride) {
@@ -107,16 +102,36 @@ class StreamWriter {
     return true;
   }
 
-  static void fit_list(const LaneAddresses& addresses, stream::Access& access) {
-    uint64_t lowest = ~uint64_t{0};
-    uint64_t highest = 0;
+  /// For lanes within 2 GiB of the first, so that 32-bit arithmetic will do. Returns whether they are.
+  bool add_near_list(const LaneAddresses& addresses, stream::Access& access) {
+    const LaneMask lanes = access.lanes;
+    const uint64_t first = addresses[std::countr_zero(lanes)];
+    constexpr uint64_t kReach = uint64_t{1} << 31;
+    std::array<int32_t, kWarpSize> distances;
+    uint64_t spread = 0;
     for (uint64_t lane = 0; lane < kWarpSize; ++lane) {
-      lowest = std::min(lowest, addresses[lane] | ~lane_select(access.lanes, lane));
-      highest = std::max(highest, addresses[lane] & lane_select(access.lanes, lane));
+      const uint64_t distance = (addresses[lane] - first) & lane_select(lanes, lane);
+      spread |= distance + kReach;
+      distances[lane] = static_cast<int32_t>(distance);
     }
-    const bool near = highest - lowest <= UINT32_MAX;
-    access.form = near ? stream::Form::kOffsets : stream::Form::kAbsolute;
-    access.base = near ? lowest : 0;
+    if (spread > UINT32_MAX) return false;
+    int32_t lowest = 0;
+    for (const int32_t distance : distances) lowest = std::min(lowest, distance);
+    access.form = stream::Form::kOffsets;
+    access.base = first + static_cast<uint64_t>(int64_t{lowest});
+    uint32_t* list = add_head(access);
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+      list[lane] =
+          (static_cast<uint32_t>(distances[lane]) - static_cast<uint32_t>(lowest)) & -((lanes >> lane) & 1);
+    return true;
+  }
+
+  [[gnu::noinline]] void add_far_list(const LaneAddresses& addresses, stream::Access access) {
+    access.form = stream::Form::kAbsolute;
+    access.base = 0;
+    LaneAddresses active{};
+    for_each_bit(access.lanes, [&](int lane) { active[lane] = addresses[lane]; });
+    std::memcpy(add_head(access), active.data(), sizeof active);
   }
 
   /// Returns where the access's list goes.

@@ -58,6 +58,31 @@ LaneMask locate(const Region& region, const LaneAddresses& addresses, LaneMask l
   return static_cast<LaneMask>(found);
 }
 
+/// Most accesses are those of a warp's first `Count` lanes within one region, and need no masks. Returns
+/// whether this is one.
+template <size_t Count>
+bool locate_first_lanes(const Op& op, const Warp& warp, const LaneAddresses& addresses,
+                        LanePointers& pointers) {
+  constexpr auto kLanes = static_cast<LaneMask>(low_bits(Count));
+  if (warp.lanes != kLanes || op.space == Space::kGeneric || op.space == Space::kLocal) return false;
+  const Region region = region_for(warp, op.space, addresses[0]);
+  if (region.bytes < op.bytes) return false;
+  const uint64_t last = region.bytes - op.bytes;
+  std::array<uint64_t, Count> places;
+  uint64_t signs = 0;
+  uint64_t bits = 0;
+  for (size_t lane = 0; lane < Count; ++lane) {
+    const uint64_t offset = addresses[lane] - region.address;
+    signs |= offset | (last - offset);
+    bits |= addresses[lane];
+    places[lane] = reinterpret_cast<uintptr_t>(region.data) + offset;
+  }
+  if (signs >> 63 != 0 || (bits & (op.bytes - 1U)) != 0) return false;
+  std::memcpy(pointers.lane.data(), places.data(), sizeof places);
+  std::fill(pointers.lane.begin() + Count, pointers.lane.end(), pointers.scratch.data());
+  return true;
+}
+
 void resolve_in_space(const Op& op, Warp& warp, const char* verb, Space space, LaneMask lanes,
                       LaneAddresses& addresses, bool continues, LanePointers& pointers) {
   WriteJournal* journal = space == Space::kGlobal ? warp.block->journal : nullptr;
@@ -74,21 +99,10 @@ void resolve_in_space(const Op& op, Warp& warp, const char* verb, Space space, L
   warp.stream.add_access(space, lanes, addresses, continues);
 }
 
-void resolve(const Op& op, Warp& warp, const char* verb, LanePointers& pointers) {
-  LaneAddresses addresses;
-  const std::byte* base = warp.row(op, op.outputs);
-  const auto offset = static_cast<uint64_t>(op.offset);
-  if (op.wide_address) {
-    for (size_t lane = 0; lane < kWarpSize; ++lane)
-      addresses[lane] = read_lane<uint64_t>(base, lane) + offset;
-  } else {
-    for (size_t lane = 0; lane < kWarpSize; ++lane)
-      addresses[lane] = read_lane<uint32_t>(base, lane) + static_cast<uint32_t>(offset);
-  }
+/// The lanes of a generic access may lie in different spaces.
+void resolve_by_space(const Op& op, Warp& warp, const char* verb, const LaneAddresses& addresses,
+                      LanePointers& pointers) {
   pointers.lane.fill(pointers.scratch.data());
-  pointers.deferred = 0;
-
-  // The lanes of a generic access may lie in different spaces.
   LaneMask left = warp.lanes;
   do {
     Space space = op.space;
@@ -102,6 +116,31 @@ void resolve(const Op& op, Warp& warp, const char* verb, LanePointers& pointers)
     left &= ~lanes;
     resolve_in_space(op, warp, verb, space, lanes, within, left != 0, pointers);
   } while (left != 0);
+}
+
+void resolve(const Op& op, Warp& warp, const char* verb, LanePointers& pointers) {
+  LaneAddresses addresses;
+  const std::byte* base = warp.row(op, op.outputs);
+  const auto offset = static_cast<uint64_t>(op.offset);
+  if (op.wide_address) {
+    for (size_t lane = 0; lane < kWarpSize; ++lane)
+      addresses[lane] = read_lane<uint64_t>(base, lane) + offset;
+  } else {
+    for (size_t lane = 0; lane < kWarpSize; ++lane)
+      addresses[lane] = read_lane<uint32_t>(base, lane) + static_cast<uint32_t>(offset);
+  }
+  pointers.deferred = 0;
+  // Half a warp is what an `ldmatrix` of two matrices takes.
+  if (locate_first_lanes<kWarpSize>(op, warp, addresses, pointers) ||
+      locate_first_lanes<kWarpSize / 2>(op, warp, addresses, pointers)) {
+    if (WriteJournal* journal = warp.block->journal; journal != nullptr && op.space == Space::kGlobal) {
+      journal->note(warp.block->recent_buffer, op.writes);
+      if (op.writes) journal->defer(op, warp.lanes, pointers);
+    }
+    if (op.traced) warp.stream.add_access(op.space, warp.lanes, addresses);
+  } else {
+    resolve_by_space(op, warp, verb, addresses, pointers);
+  }
 
   uint64_t gaps = 0;
   const auto* all = reinterpret_cast<const std::byte*>(pointers.lane.data());

@@ -30,31 +30,39 @@ template <bool MovesData>
 void read_source(const Op& op, Warp& warp) {
   const LaneMask active = warp.lanes;
   std::array<uint32_t, kWarpSize> sizes;
-  bool shortened = false;
-  for (int lane = 0; lane < kWarpSize; ++lane) {
-    sizes[lane] = std::min<uint32_t>(read_lane<uint32_t>(warp.row(op, op.outputs + 1), lane), op.bytes);
-    if (sizes[lane] == 0) warp.lanes &= ~(1U << lane);
-    shortened = shortened || (((warp.lanes >> lane) & 1) != 0 && sizes[lane] < op.bytes);
+  const std::byte* asked = warp.row(op, op.outputs + 1);
+  const uint32_t whole = op.bytes;
+  LaneMask reading = 0;
+  LaneMask complete = 0;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    sizes[lane] = std::min(read_lane<uint32_t>(asked, lane), whole);
+    reading |= static_cast<uint32_t>(sizes[lane] != 0) << lane;
+    complete |= static_cast<uint32_t>(sizes[lane] == whole) << lane;
   }
+  warp.lanes = reading &= active;
   LanePointers pointers;
-  if (shortened) {
+  if ((reading & ~complete) != 0) {
     resolve_shortened(op, warp, sizes, pointers);
   } else {
     warp.block->resolve(op, warp, "load", pointers);
   }
-  const LaneMask reading = std::exchange(warp.lanes, active);
+  warp.lanes = active;
   if (!MovesData) return;
-  std::array<std::array<uint32_t, 4>, kWarpSize> words{};
-  for_each_bit(reading, [&](int lane) {
-    if (sizes[lane] == sizeof words[lane]) {
+  std::array<std::array<uint32_t, 4>, kWarpSize> words;
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    const uint32_t bytes = ((reading >> lane) & 1) != 0 ? sizes[lane] : 0;
+    if (bytes == sizeof words[lane]) {
       std::memcpy(&words[lane], pointers.lane[lane], sizeof words[lane]);
     } else {
-      std::memcpy(&words[lane], pointers.lane[lane], sizes[lane]);
+      words[lane] = {};
+      std::memcpy(&words[lane], pointers.lane[lane], bytes);
     }
-  });
-  for (int word = 0; word < op.outputs; ++word) {
-    for (int lane = 0; lane < kWarpSize; ++lane) write_lane(warp.row(op, word), lane, words[lane][word]);
   }
+  std::array<std::array<uint32_t, kWarpSize>, 4> rows;
+  for (size_t lane = 0; lane < kWarpSize; ++lane) {
+    for (size_t word = 0; word < rows.size(); ++word) rows[word][lane] = words[lane][word];
+  }
+  for (int word = 0; word < op.outputs; ++word) std::memcpy(warp.row(op, word), &rows[word], kRowBytes);
 }
 
 /// The operand after the size is a count of bytes, or a predicate that says to read none.

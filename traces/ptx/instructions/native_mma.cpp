@@ -37,6 +37,21 @@ HWY_INLINE void widen_halves(const uint32_t* words, float* values) {
   }
 }
 
+/// Puts a register of B into the order of k, even or odd column, and pair of columns: two 4 x 4 transposes.
+HWY_INLINE void order_columns(const uint32_t* from, uint32_t* to) {
+  const hn::FixedTag<uint32_t, 8> words;
+  const hn::FixedTag<uint64_t, 4> pairs;
+  const auto part = [&](size_t index) HWY_ATTR { return hn::LoadU(words, from + 8 * index); };
+  const auto store = [&](auto left, auto right, uint32_t* target) HWY_ATTR {
+    const auto first = hn::BitCast(pairs, left);
+    const auto second = hn::BitCast(pairs, right);
+    hn::Store(hn::BitCast(words, hn::InterleaveLower(pairs, first, second)), words, target);
+    hn::Store(hn::BitCast(words, hn::InterleaveUpper(pairs, first, second)), words, target + 8);
+  };
+  store(hn::InterleaveLower(words, part(0), part(1)), hn::InterleaveLower(words, part(2), part(3)), to);
+  store(hn::InterleaveUpper(words, part(0), part(1)), hn::InterleaveUpper(words, part(2), part(3)), to + 16);
+}
+
 /// m16n8k16 with fp32 sums, as in mma.cpp. Four lanes share a row, so an element of A is spread within each
 /// four.
 template <bool IsBf16>
@@ -47,29 +62,28 @@ void multiply_m16n8k16(const Op& op, Warp& warp) {
   alignas(64) std::array<std::array<float, size_t{2} * kWarpSize>, 6> values;
   for (size_t index = 0; index < 4; ++index) widen_halves<IsBf16>(words(4 + index), values[index].data());
   for (size_t index = 0; index < 2; ++index) {
-    // B goes into the order of k, even or odd column, and pair of columns.
     alignas(64) std::array<uint32_t, kWarpSize> ordered;
-    const uint32_t* from = words(8 + index);
-#pragma GCC unroll 32
-    for (size_t at = 0; at < kWarpSize; ++at) ordered[at] = from[at % 4 * 8 + at / 4 % 2 * 4 + at / 8];
+    order_columns(words(8 + index), ordered.data());
     widen_halves<IsBf16>(ordered.data(), values[4 + index].data());
   }
-  for (size_t lane = 0; lane < kWarpSize; lane += hn::Lanes(floats)) {
-    auto upper_even = hn::Zero(floats);
-    auto upper_odd = upper_even;
-    auto lower_even = upper_even;
-    auto lower_odd = upper_even;
-    for (size_t part = 0; part < 2; ++part) {
+  // Two vectors of lanes at a time make eight sums, which is enough to hide a multiply-add's latency.
+  constexpr size_t kWidth = hn::MaxLanes(Floats());
+  for (size_t first = 0; first < kWarpSize; first += 2 * kWidth) {
+    // By vector of lanes, upper or lower rows, and even or odd column.
+    std::array<hn::Vec<Floats>, 8> sums;
+    sums.fill(hn::Zero(floats));
+    for (size_t step = 0; step < 2; ++step) {
       const auto add_pair = [&]<int Pair>() HWY_ATTR {
         for (const size_t half : {0, kWarpSize}) {
-          const auto upper = hn::Broadcast<Pair>(hn::Load(floats, &values[2 * part][half + lane]));
-          const auto lower = hn::Broadcast<Pair>(hn::Load(floats, &values[2 * part + 1][half + lane]));
-          const auto even = hn::LoadDup128(floats, &values[4 + part][half + size_t{8} * Pair]);
-          const auto odd = hn::LoadDup128(floats, &values[4 + part][half + size_t{8} * Pair + 4]);
-          upper_even = hn::MulAdd(upper, even, upper_even);
-          upper_odd = hn::MulAdd(upper, odd, upper_odd);
-          lower_even = hn::MulAdd(lower, even, lower_even);
-          lower_odd = hn::MulAdd(lower, odd, lower_odd);
+          const auto even = hn::LoadDup128(floats, &values[4 + step][half + size_t{8} * Pair]);
+          const auto odd = hn::LoadDup128(floats, &values[4 + step][half + size_t{8} * Pair + 4]);
+#pragma GCC unroll 4
+          for (size_t rows = 0; rows < 4; ++rows) {
+            const auto a = hn::Broadcast<Pair>(
+                hn::Load(floats, &values[2 * step + rows % 2][half + first + rows / 2 * kWidth]));
+            sums[2 * rows] = hn::MulAdd(a, even, sums[2 * rows]);
+            sums[2 * rows + 1] = hn::MulAdd(a, odd, sums[2 * rows + 1]);
+          }
         }
       };
       add_pair.template operator()<0>();
@@ -77,15 +91,13 @@ void multiply_m16n8k16(const Op& op, Warp& warp) {
       add_pair.template operator()<2>();
       add_pair.template operator()<3>();
     }
-    const auto sums = [&](size_t operand) { return reinterpret_cast<float*>(words(operand)) + lane; };
-    upper_even += hn::LoadU(floats, sums(10));
-    upper_odd += hn::LoadU(floats, sums(11));
-    lower_even += hn::LoadU(floats, sums(12));
-    lower_odd += hn::LoadU(floats, sums(13));
-    hn::StoreU(upper_even, floats, sums(0));
-    hn::StoreU(upper_odd, floats, sums(1));
-    hn::StoreU(lower_even, floats, sums(2));
-    hn::StoreU(lower_odd, floats, sums(3));
+    const auto place = [&](size_t operand, size_t sum) {
+      return reinterpret_cast<float*>(words(operand + sum % 4)) + first + sum / 4 * kWidth;
+    };
+#pragma GCC unroll 8
+    for (size_t sum = 0; sum < sums.size(); ++sum) sums[sum] += hn::LoadU(floats, place(10, sum));
+#pragma GCC unroll 8
+    for (size_t sum = 0; sum < sums.size(); ++sum) hn::StoreU(sums[sum], floats, place(0, sum));
   }
 }
 
