@@ -78,6 +78,18 @@ void put(std::vector<uint32_t>& words, int first, int i, int bits, const FloatFo
                                   << (i * bits % 32);
 }
 
+void expect_sums_with_each_vector_set(const std::string& opcode, std::array<int, 3> registers,
+                                      const std::vector<uint32_t>& words, const std::vector<uint32_t>& sums) {
+  for (const ptx::VectorIsa isa :
+       {ptx::VectorIsa::kBaseline, ptx::VectorIsa::kAvx2, ptx::VectorIsa::kAvx512}) {
+    ptx::limit_vector_isa(isa);
+    std::vector<uint32_t> results = run_mma(opcode, registers, words);
+    for (size_t index = 0; index < results.size(); ++index)
+      results[index] = index % 16 >= 8 ? results[index] : 0;
+    EXPECT_EQ(results, sums) << opcode << " with set " << static_cast<int>(isa);
+  }
+}
+
 TEST(Mma, MultipliesFragmentsInEveryShape) {
   for (const MmaCase& one : mma_cases()) {
     const FloatFormat* sum_format =
@@ -99,16 +111,9 @@ TEST(Mma, MultipliesFragmentsInEveryShape) {
         put(sums, 16 * lane + 8, i, sum_bits, sum_format, sum);
       }
     }
-    for (const ptx::VectorIsa isa :
-         {ptx::VectorIsa::kBaseline, ptx::VectorIsa::kAvx2, ptx::VectorIsa::kAvx512}) {
-      ptx::limit_vector_isa(isa);
-      std::vector<uint32_t> results =
-          run_mma("mma.sync.aligned." + one.opcode,
-                  {one.m * one.k * one.bits / 1024, one.k * one.bits / 128, one.m * sum_bits / 128}, words);
-      for (size_t index = 0; index < results.size(); ++index)
-        results[index] = index % 16 >= 8 ? results[index] : 0;
-      EXPECT_EQ(results, sums) << one.opcode << " with set " << static_cast<int>(isa);
-    }
+    expect_sums_with_each_vector_set(
+        "mma.sync.aligned." + one.opcode,
+        {one.m * one.k * one.bits / 1024, one.k * one.bits / 128, one.m * sum_bits / 128}, words, sums);
   }
 }
 

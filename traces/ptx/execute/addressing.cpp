@@ -78,7 +78,7 @@ bool locate_first_lanes(const Op& op, const Warp& warp, const LaneAddresses& add
     places[lane] = reinterpret_cast<uintptr_t>(region.data) + offset;
   }
   if (signs >> 63 != 0 || (bits & (op.bytes - 1U)) != 0) return false;
-  std::memcpy(pointers.lane.data(), places.data(), sizeof places);
+  std::memcpy(static_cast<void*>(pointers.lane.data()), places.data(), sizeof places);
   std::fill(pointers.lane.begin() + Count, pointers.lane.end(), pointers.scratch.data());
   return true;
 }
