@@ -50,12 +50,13 @@ void require_replaceable_runtime(const fs::path& program) {
   const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
   const auto holds = [&](std::string_view text) { return bytes.find(text) != std::string_view::npos; };
   if (!bytes.starts_with("\177ELF") || !holds(".nv_fatbin")) return;
-  if (holds(kRuntimeName) && holds("LaunchKernel_ptsz"))
+  if (holds(kRuntimeName)) {
+    if (!holds("LaunchKernel_ptsz")) return;
     throw InputError(
         "{} has a default stream for each thread. Build it without '--default-stream per-thread': Memwarp "
         "does all work in order anyway",
         program.string());
-  if (holds(kRuntimeName)) return;
+  }
   if (holds("libcudart.so."))
     throw InputError(
         "{} was built with a CUDA other than 13. Build it with CUDA 13, or give 'exec' its .cu file",

@@ -11,6 +11,7 @@
 #include "apps/report/reports.hpp"
 #include "common/error.hpp"
 #include "common/parallel.hpp"
+#include "kernels/user/buffer_outputs.hpp"
 #include "sim/llm/llm.hpp"
 #include "sim/study/plan_paths.hpp"
 #include "sim/study/study_file.hpp"
@@ -50,10 +51,7 @@ void check_outputs(const SimulateFlags& flags, const Plan& plan) {
                                    flags.timeline,
                                    flags.trace_format == "native" ? flags.trace : "",
                                    flags.saved_study};
-  for (const std::string& dump : flags.launch.dumps) {
-    const std::string file = parse_assignment(dump, "--dump").value;
-    outputs.push_back(file.substr(file.starts_with('@') ? 1 : 0));
-  }
+  for (const std::string& dump : flags.launch.dumps) outputs.push_back(parse_dump(dump).value);
   std::vector<std::string> inputs = input_files(plan);
   inputs.insert(inputs.end(), {flags.subject, flags.against});
   check_destinations(outputs, inputs);
@@ -116,8 +114,8 @@ Plan make_plan(const SimulateFlags& flags) {
   if (!flags.settings.empty() && !plan.title.empty()) plan.title += ", with " + join(flags.settings);
   for (const std::string& axis : flags.axes) plan.vary(axis);
   if (!flags.gpus.empty()) require_not_overridden(plan, "gpu", "--gpu");
-  for (const std::string& setting : flags.settings) {
-    if (flags.command == Command::kStudy)
+  if (flags.command == Command::kStudy) {
+    for (const std::string& setting : flags.settings)
       require_not_overridden(plan, parse_assignment(setting, "--set").key, "--set " + setting);
   }
   return plan;

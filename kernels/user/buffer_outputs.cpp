@@ -7,10 +7,16 @@
 
 namespace memwarp {
 
+Assignment parse_dump(const std::string& text) {
+  Assignment dump = parse_assignment(text, "--dump");
+  if (dump.value.starts_with('@')) dump.value.erase(0, 1);
+  return dump;
+}
+
 void BufferOutputs::add_dumps(const std::vector<std::string>& texts, std::vector<ArgumentSpec>& buffers) {
   for (const std::string& text : texts) {
-    const auto [name, file] = parse_assignment(text, "--dump");
-    dumps.emplace_back(find_buffer(buffers, name, "--dump"), file.substr(file.starts_with('@') ? 1 : 0));
+    const auto [name, file] = parse_dump(text);
+    dumps.emplace_back(find_buffer(buffers, name, "--dump"), file);
     require_writable(dumps.back().second);
   }
 }

@@ -18,4 +18,7 @@ struct BufferOutputs {
   std::vector<std::pair<ArgumentSpec, ArgumentSpec>> expectations;
 };
 
+/// The buffer and the file of a --dump, whose '@' is optional.
+Assignment parse_dump(const std::string& text);
+
 }  // namespace memwarp

@@ -20,8 +20,9 @@ std::vector<Suspect> find_imbalance(const Evidence& evidence) {
   const double channel_skew = skew(evidence.counts.activity.total.channels);
   const bool in_dram =
       channel_skew >= kNotableSkew && channel_skew * evidence.busy_share(Busy::kDram) >= kGlaringShare;
+  const std::optional<double> hot_skew = in_dram ? channel_skew : evidence.hot_slice_skew();
   const std::vector<Witness> witnesses = evidence.witnesses(Space::kGlobal);
-  if (witnesses.empty() || (!in_dram && !evidence.hot_slice_skew())) return {};
+  if (witnesses.empty() || !hot_skew) return {};
 
   // A hot spot is most likely where atomics meet.
   std::vector<Witness> atomics;
@@ -32,10 +33,9 @@ std::vector<Suspect> find_imbalance(const Evidence& evidence) {
                                       : most(atomics.empty() ? witnesses : atomics, Counter::kL2Requests));
   advice.text = fmt::format(
       "The busiest {} has {:.1f} times the mean load, and the others wait for it. Spread the accesses to "
-      "'{}' "
-      "over more addresses{}.",
-      in_dram ? "DRAM channel" : "L2 slice", in_dram ? channel_skew : evidence.hot_slice_skew().value_or(1),
-      advice.buffer, in_dram || atomics.empty() ? "" : ", or add up within each block first");
+      "'{}' over more addresses{}.",
+      in_dram ? "DRAM channel" : "L2 slice", *hot_skew, advice.buffer,
+      in_dram || atomics.empty() ? "" : ", or add up within each block first");
   return {{advice, [](Remedy& remedy) { remedy.what_if.balanced = true; }}};
 }
 

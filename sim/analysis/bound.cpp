@@ -47,12 +47,13 @@ Bound find_bound(const GpuConfig& config, const LaunchCounts& counts, const Tota
 
   const Unit& busiest =
       *std::ranges::max_element(kUnits, {}, [&](const Unit& unit) { return counts.tally.busy[unit.busy]; });
-  const double share = counts.tally.busy[busiest.busy] / (counts.duration_ns * kTimePerNs);
-  if (share / (1 - overhead_share) >= kSaturated)
-    return {busiest.kind, fmt::format("{} ({:.0f}% busy)", busiest.name, 100 * share)};
-  const double slice_share = counts.tally.busy[Busy::kBusiestL2Slice] / (counts.duration_ns * kTimePerNs);
-  if (slice_share / (1 - overhead_share) >= kSaturated)
-    return {"l2", fmt::format("one slice of L2 ({:.0f}% busy)", 100 * slice_share)};
+  const auto share_of = [&](const Unit& unit) {
+    return counts.tally.busy[unit.busy] / (counts.duration_ns * kTimePerNs);
+  };
+  for (const Unit& unit : {busiest, Unit{Busy::kBusiestL2Slice, "l2", "one slice of L2"}}) {
+    if (share_of(unit) / (1 - overhead_share) >= kSaturated)
+      return {unit.kind, fmt::format("{} ({:.0f}% busy)", unit.name, 100 * share_of(unit))};
+  }
 
   const auto& times = totals.warp_time.values;
   const auto* longest = std::max_element(times.begin() + 1, times.end());
@@ -62,7 +63,7 @@ Bound find_bound(const GpuConfig& config, const LaunchCounts& counts, const Tota
       "latency",
       fmt::format("latency (the stall '{}' takes {:.0f}% of warps' time, and no unit is over {:.0f}% busy)",
                   stall, 100 * *longest / std::max(std::accumulate(times.begin(), times.end(), 0.0), 1.0),
-                  std::ceil(100 * share))};
+                  std::ceil(100 * share_of(busiest)))};
 }
 
 }  // namespace memwarp

@@ -128,7 +128,6 @@ class StreamWriter {
 
   [[gnu::noinline]] void add_far_list(const LaneAddresses& addresses, stream::Access access) {
     access.form = stream::Form::kAbsolute;
-    access.base = 0;
     LaneAddresses active{};
     for_each_bit(access.lanes, [&](int lane) { active[lane] = addresses[lane]; });
     std::memcpy(add_head(access), active.data(), sizeof active);

@@ -83,20 +83,34 @@ bool locate_first_lanes(const Op& op, const Warp& warp, const LaneAddresses& add
   return true;
 }
 
-void resolve_in_space(const Op& op, Warp& warp, const char* verb, Space space, LaneMask lanes,
-                      LaneAddresses& addresses, bool continues, LanePointers& pointers) {
-  WriteJournal* journal = space == Space::kGlobal ? warp.block->journal : nullptr;
-  for (LaneMask left = lanes; left != 0;) {
-    const int lane = std::countr_zero(left);
-    left &= ~locate(region_for(warp, space, addresses[lane]), addresses, left, op.bytes, pointers);
-    if (((left >> lane) & 1) != 0) raise_address_fault(op, warp, lane, verb, space, addresses[lane]);
-    if (journal != nullptr) journal->note(warp.block->recent_buffer, op.writes);
-  }
+WriteJournal* journal_for(const Warp& warp, Space space) {
+  return space == Space::kGlobal ? warp.block->journal : nullptr;
+}
+
+/// Tells the journal, if there is one, of the buffer that was located last.
+void note_buffer(const Op& op, const Warp& warp, Space space) {
+  if (WriteJournal* journal = journal_for(warp, space)) journal->note(warp.block->recent_buffer, op.writes);
+}
+
+void defer_and_trace(const Op& op, Warp& warp, Space space, LaneMask lanes, LaneAddresses& addresses,
+                     bool continues, LanePointers& pointers) {
+  WriteJournal* journal = journal_for(warp, space);
   if (journal != nullptr && op.writes && lanes != 0) journal->defer(op, lanes, pointers);
   if (!op.traced) return;
   for (uint64_t lane = 0; space == Space::kLocal && lane < kWarpSize; ++lane)
     addresses[lane] = interleaved_local_address(addresses[lane], op.bytes, lane);
   warp.stream.add_access(space, lanes, addresses, continues);
+}
+
+void resolve_in_space(const Op& op, Warp& warp, const char* verb, Space space, LaneMask lanes,
+                      LaneAddresses& addresses, bool continues, LanePointers& pointers) {
+  for (LaneMask left = lanes; left != 0;) {
+    const int lane = std::countr_zero(left);
+    left &= ~locate(region_for(warp, space, addresses[lane]), addresses, left, op.bytes, pointers);
+    if (((left >> lane) & 1) != 0) raise_address_fault(op, warp, lane, verb, space, addresses[lane]);
+    note_buffer(op, warp, space);
+  }
+  defer_and_trace(op, warp, space, lanes, addresses, continues, pointers);
 }
 
 /// The lanes of a generic access may lie in different spaces.
@@ -133,11 +147,8 @@ void resolve(const Op& op, Warp& warp, const char* verb, LanePointers& pointers)
   // Half a warp is what an `ldmatrix` of two matrices takes.
   if (locate_first_lanes<kWarpSize>(op, warp, addresses, pointers) ||
       locate_first_lanes<kWarpSize / 2>(op, warp, addresses, pointers)) {
-    if (WriteJournal* journal = warp.block->journal; journal != nullptr && op.space == Space::kGlobal) {
-      journal->note(warp.block->recent_buffer, op.writes);
-      if (op.writes) journal->defer(op, warp.lanes, pointers);
-    }
-    if (op.traced) warp.stream.add_access(op.space, warp.lanes, addresses);
+    note_buffer(op, warp, op.space);
+    defer_and_trace(op, warp, op.space, warp.lanes, addresses, false, pointers);
   } else {
     resolve_by_space(op, warp, verb, addresses, pointers);
   }
@@ -162,8 +173,7 @@ std::byte* locate_range(const Op& op, const Warp& warp, int lane, Space space, u
     address -= window_of(space);
   }
   const Region region = region_for(warp, space, address);
-  if (space == Space::kGlobal && warp.block->journal != nullptr)
-    warp.block->journal->note(warp.block->recent_buffer, false);
+  if (WriteJournal* journal = journal_for(warp, space)) journal->note(warp.block->recent_buffer, false);
   const uint64_t offset = address - region.address;
   const bool starts_within = offset < region.bytes && address % alignment == 0;
   if (starts_within && bytes <= region.bytes - offset)
