@@ -13,6 +13,7 @@
 #include "common/inputs.hpp"
 #include "common/leftovers.hpp"
 #include "common/text.hpp"
+#include "common/text_decoder.hpp"
 
 namespace memwarp {
 namespace {
@@ -52,7 +53,6 @@ std::string read_whole(const fs::path& path, uint64_t limit_bytes) {
     text.append(piece.data(), count);
   }
   if (std::ferror(file.get()) != 0) throw InputError("{}: cannot be read: {}", path.string(), last_error());
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   return text;
 }
 
@@ -68,8 +68,20 @@ FileHandle open_for_reading(const fs::path& path) {
   return file;
 }
 
-std::string read_text_file(const fs::path& path, uint64_t limit_bytes) {
+std::string read_file(const fs::path& path, uint64_t limit_bytes) {
   return input_text(path, [&] { return read_whole(path, limit_bytes); });
+}
+
+std::string read_text_file(const fs::path& path, uint64_t limit_bytes) {
+  std::string text = read_file(path, limit_bytes);
+  try {
+    TextDecoder decoder;
+    text = decoder.decode(text);
+    decoder.decode({});
+    return text;
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", path.string(), error.what());
+  }
 }
 
 AtomicFile::AtomicFile(const fs::path& path) : path_(path) {

@@ -17,7 +17,9 @@ struct FileCloser {
 using FileHandle = std::unique_ptr<std::FILE, FileCloser>;
 
 FileHandle open_for_reading(const fs::path& path);
-/// The whole file, without a UTF-8 byte-order mark. A file over `limit_bytes` is an error.
+/// All of a file's bytes. A file over `limit_bytes` is an error.
+std::string read_file(const fs::path& path, uint64_t limit_bytes);
+/// The same as UTF-8: see TextDecoder.
 std::string read_text_file(const fs::path& path, uint64_t limit_bytes);
 
 /// Writes beside its destination and renames on commit(), so the destination is never half written.

@@ -2,13 +2,12 @@
 
 #include <utility>
 
-#include "common/encoding.hpp"
 #include "common/error.hpp"
 
 namespace memwarp {
 
 LineReader::LineReader(const fs::path& path)
-    : path_(path), source_(as_utf8(open_bytes(path))), buffer_(kMaxLineBytes) {}
+    : path_(path), source_(open_bytes(path)), buffer_(kMaxLineBytes) {}
 
 void LineReader::fail(std::string_view cause) const {
   throw InputError("{}:{}: {}", path_, std::max<uint64_t>(number_, 1), cause);
@@ -16,7 +15,11 @@ void LineReader::fail(std::string_view cause) const {
 
 bool LineReader::refill() {
   try {
-    left_ = {buffer_.data(), source_(buffer_)};
+    // A mark, or a part of a character, decodes to nothing.
+    for (size_t count = 1; left_.empty() && count != 0;) {
+      count = source_(buffer_);
+      left_ = decoder_.decode({buffer_.data(), count});
+    }
   } catch (const InputError& error) {
     fail(error.what());
   }
@@ -41,8 +44,6 @@ bool LineReader::assemble_line() {
     line_.push_back(static_cast<char>(character));
   }
   after_carriage_return_ = character == '\r';
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (number_ == 1 && line_.starts_with(kByteOrderMark)) line_.erase(0, kByteOrderMark.size());
   return true;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <optional>
-
 #include <utility>
 #include <vector>
+
 #include "common/byte_source.hpp"
+#include "common/text_decoder.hpp"
 
 namespace memwarp {
 
@@ -18,8 +19,7 @@ class LineReader {
 
   /// Valid until the next call. Empty at the end of the file.
   std::optional<std::string_view> next() {
-    const size_t end =
-        is_plain_ && !after_carriage_return_ && number_ != 0 ? left_.find('\n') : std::string_view::npos;
+    const size_t end = is_plain_ && !after_carriage_return_ ? left_.find('\n') : std::string_view::npos;
     // An optional that a call returns is copied through memory, which stalls the fast path too.
     if (end == std::string_view::npos) return assemble_line() ? std::optional(assembled()) : std::nullopt;
     ++number_;
@@ -37,6 +37,7 @@ class LineReader {
 
   std::string path_;
   ByteSource source_;
+  TextDecoder decoder_;
   std::vector<char> buffer_;
   std::string_view left_;
   std::string line_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "common/encoding.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
 
@@ -23,7 +22,7 @@ std::string YamlEntry::scalar() const {
 
 YAML::Node parse_yaml(const std::string& text, const std::string& file) {
   // yaml-cpp does not take a lone carriage return for the end of a line, as YAML does.
-  std::string lines = as_utf8(text, file);
+  std::string lines = text;
   if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
   try {
     const std::vector<YAML::Node> documents = YAML::LoadAll(lines);

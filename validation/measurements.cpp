@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "common/csv.hpp"
-#include "common/encoding.hpp"
 #include "common/error.hpp"
 #include "common/number_reader.hpp"
 
@@ -104,7 +103,7 @@ std::vector<Measurement> load_measurements(const fs::path& folder) {
     const fs::path path = folder / names.emplace_back(probe.name + ".csv");
     std::error_code ignored;
     if (fs::exists(path, ignored))
-      TableReader(probe, as_utf8(read_text_file(path, kMaxTableBytes), path), path).read_into(measurements);
+      TableReader(probe, read_text_file(path, kMaxTableBytes), path).read_into(measurements);
   }
   if (measurements.empty())
     throw InputError("{}: no measurements found. Expected a folder with some of {}", folder.string(),

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "common/encoding.hpp"
 #include "common/error.hpp"
 #include "common/process.hpp"
 #include "traces/ptx/compile/names.hpp"
@@ -41,7 +40,7 @@ fs::path find_ncu() {
 
 std::vector<ProfiledLaunch> load_profile(const fs::path& path) {
   if (!lower_case(path.extension().string()).starts_with(".ncu-rep"))
-    return parse_profile(as_utf8(read_text_file(path, kMaxProfileBytes), path), path);
+    return parse_profile(read_text_file(path, kMaxProfileBytes), path);
   open_for_reading(path);
   const fs::path ncu = find_ncu();
   if (ncu.empty())

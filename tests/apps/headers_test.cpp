@@ -43,6 +43,13 @@ TEST_P(Headers, AreFoundBesideTheSourceAndNotInTheCurrentFolder) {
   EXPECT_THAT(value(), HasSubstr("src/k.cu does not compile"));
 }
 
+TEST_P(Headers, AreFoundBesideASourceInUtf16) {
+  write_kernel("#include \"cfg.h\"");
+  define("src/cfg.h", 3);
+  ASSERT_EQ(sandbox.shell("iconv -t UTF-16 src/k.cu >wide && mv wide src/k.cu").status, 0);
+  EXPECT_EQ(value(), "3");
+}
+
 TEST_P(Headers, OnlyTheSourcesOwnQuotedNamesAreLookedForBesideIt) {
   define("src/cfg.h", 1);
   define("second/cfg.h", 2);

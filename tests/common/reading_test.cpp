@@ -2,9 +2,10 @@
 #include <string>
 
 #include "common/csv.hpp"
-#include "common/encoding.hpp"
 #include "common/error.hpp"
+#include "common/line_reader.hpp"
 #include "common/number_reader.hpp"
+#include "common/text_decoder.hpp"
 #include "tests/support/support.hpp"
 
 namespace memwarp::test {
@@ -52,18 +53,26 @@ TEST(Csv, ATitleAboveTheHeaderIsPassedOver) {
 TEST(Encoding, Utf16KeepsEveryCharacterHoweverItIsCut) {
   const std::string wide("\xfe\xff\0a\0\xb5\xd8\x3d\xde\0", 10);
   const std::string expected = "a\u00b5\U0001f600";
-  EXPECT_EQ(as_utf8(wide, "f"), expected);
-  const ByteSource source = as_utf8([&, at = size_t{0}](std::span<char> buffer) mutable {
-    const size_t count = wide.copy(buffer.data(), buffer.size(), at);
-    at += count;
-    return count;
-  });
+  const Sandbox sandbox;
+  EXPECT_EQ(read_text_file(sandbox.write("f", wide), 99), expected);
+  TextDecoder decoder;
   std::string text;
-  std::array<char, 3> piece{};
-  while (const size_t count = source(piece)) text.append(piece.data(), count);
+  for (size_t at = 0; at < wide.size(); at += 3) text += decoder.decode(wide.substr(at, 3));
   EXPECT_EQ(text, expected);
-  EXPECT_EQ(error_of<InputError>([&] { as_utf8(wide.substr(0, 9), "f"); }),
-            "f: the UTF-16 text is damaged or truncated");
+  EXPECT_THAT(error_of<InputError>([&] { read_text_file(sandbox.write("f", wide.substr(0, 9)), 99); }),
+              testing::EndsWith("f: the UTF-16 text is damaged or truncated"));
+}
+
+TEST(Encoding, AMarkIsDroppedFromTextAndKeptInBytes) {
+  const Sandbox sandbox;
+  for (const std::string& saved : {std::string("\xef\xbb\xbfx\n"), std::string("\xff\xfex\0\n\0", 6)}) {
+    const fs::path path = sandbox.write("f", saved);
+    EXPECT_EQ(read_file(path, 99), saved);
+    EXPECT_EQ(read_text_file(path, 99), "x\n");
+    LineReader lines(path);
+    EXPECT_EQ(lines.next(), "x");
+    EXPECT_EQ(lines.next(), std::nullopt);
+  }
 }
 
 }  // namespace

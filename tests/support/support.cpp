@@ -13,7 +13,7 @@ std::string Sandbox::write(const std::string& name, const std::string& contents)
   return path(name);
 }
 
-std::string Sandbox::read(const std::string& name) const { return read_text_file(path(name), UINT32_MAX); }
+std::string Sandbox::read(const std::string& name) const { return read_file(path(name), UINT32_MAX); }
 
 Outcome Sandbox::shell(const std::string& script) const {
   const std::string whole = "cd \"$1\" && PATH=$0:$PATH && (\n" + script + "\n) >.out 2>.err; echo $?";

@@ -23,7 +23,7 @@ constexpr size_t kDigestChars = 32;
 std::optional<std::string> read_entry(const fs::path& path) {
   try {
     const OwnFiles own;
-    const std::string entry = read_text_file(path, kMaxEntryBytes);
+    const std::string entry = read_file(path, kMaxEntryBytes);
     if (entry.size() < kDigestChars) return std::nullopt;
     std::string value = entry.substr(kDigestChars);
     return entry.starts_with(digest(value)) ? std::optional(std::move(value)) : std::nullopt;

@@ -69,7 +69,7 @@ std::string run_ptxas(Assembly job) {
     write_file(input, *older);
     result = run_tool(job.command, scratch);
   }
-  if (result.succeeded) return result.output + '\0' + read_text_file(job.command.back(), kMaxCubinBytes);
+  if (result.succeeded) return result.output + '\0' + read_file(job.command.back(), kMaxCubinBytes);
   boost::algorithm::replace_all(result.output, input, job.file);
   throw NotAssembled("{} does not compile:\n{}", job.file, trim(result.output));
 }

@@ -75,7 +75,7 @@ std::string file_digest(const fs::path& path) {
   const fs::path readable = note_input(path);
   std::error_code ignored;
   if (fs::file_size(readable, ignored) <= kMostBytesOfSmallFile)
-    return digest(read_text_file(readable, kMostBytesOfSmallFile));
+    return digest(read_file(readable, kMostBytesOfSmallFile));
   if (!stamp_is_settled(readable)) return digest_in_pieces(readable);
   return cached(fmt::format("contents {} {}", fs::absolute(readable).string(), file_stamp(readable)),
                 [&] { return digest_in_pieces(readable); });
@@ -113,7 +113,7 @@ void FileSet::add_tested_names(const std::string& text) {
   for (const auto& [path, version] : files) {
     std::error_code ignored;
     if (fs::file_size(path, ignored) <= kMostBytesOfSmallFile)
-      texts.push_back(read_text_file(path, kMostBytesOfSmallFile));
+      texts.push_back(read_file(path, kMostBytesOfSmallFile));
   }
   const auto tests = [](const std::string& one) { return one.find("__has_include") != std::string::npos; };
   if (std::ranges::none_of(texts, tests)) return;

@@ -40,7 +40,7 @@ void add_paths_in(const std::string& flags, bool follows_files, CompilerEnvironm
     const OwnFiles own;
     if (follows_files && flags.find("-opt") != std::string::npos &&
         fs::file_size(word, ignored) <= kMaxOptionsBytes)
-      add_paths_in(read_text_file(word, kMaxOptionsBytes), false, environment);
+      add_paths_in(read_file(word, kMaxOptionsBytes), false, environment);
   }
 }
 
@@ -93,7 +93,7 @@ class NvccRun {
                                         "CC_PRINT_HEADERS=1", "CC_PRINT_HEADERS_FILE=" + file("headers")});
     Compilation result{run.succeeded, without_links(run.output)};
     if (!including.empty()) boost::algorithm::replace_all(result.log, job_->source_path(), job_->source.name);
-    if (run.succeeded) result.output = read_text_file(file("output"), kMaxSourceBytes);
+    if (run.succeeded) result.output = read_file(file("output"), kMaxSourceBytes);
     if (!result.output.starts_with("\177ELF")) result.output = without_links(result.output);
     result.headers = headers_read();
     if (run.succeeded && result.headers.empty())
@@ -120,7 +120,7 @@ class NvccRun {
   }
 
   /// Only in its own place does a file find headers exactly as it would for nvcc. Empty if the text is not
-  /// that of a file, with perhaps more at its end.
+  /// that of a file in UTF-8, with perhaps more at its end.
   std::string text_that_includes_source() const {
     const KernelSource& source = job_->source;
     std::error_code ignored;
@@ -129,16 +129,16 @@ class NvccRun {
       return {};
     const OwnFiles own;
     const std::string on_disk = read_text_file(source.name, kMaxSourceBytes);
-    if (!source.text.starts_with(on_disk)) return {};
+    const bool is_utf8 = read_file(source.name, kMaxSourceBytes).ends_with(on_disk);
+    if (!is_utf8 || !source.text.starts_with(on_disk)) return {};
     const std::string rest = source.text.substr(on_disk.size());
     if (!rest.empty() && !rest.starts_with('\n') && !on_disk.ends_with('\n')) return {};
     return fmt::format("{}#include \"{}\"\n{}\n", macro_definitions(source), job_->source_path(), rest);
   }
 
   std::set<std::string> headers_read() const {
-    std::vector<std::string> names = prerequisites(read_text_file(file("rules"), kMaxSourceBytes));
-    std::ranges::copy(split(read_text_file(file("headers"), kMaxSourceBytes), '\n'),
-                      std::back_inserter(names));
+    std::vector<std::string> names = prerequisites(read_file(file("rules"), kMaxSourceBytes));
+    std::ranges::copy(split(read_file(file("headers"), kMaxSourceBytes), '\n'), std::back_inserter(names));
     std::set<std::string> headers;
     for (const std::string& name : names) {
       if (name.empty()) continue;
