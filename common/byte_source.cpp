@@ -57,7 +57,7 @@ ByteSource open_bytes(const fs::path& path) {
   std::string start(kXzMagic.size(), '\0');
   const bool is_xz = pread(fileno(opened.get()), start.data(), start.size(), 0) > 0 && start == kXzMagic;
 
-  // zlib passes on as it is whatever is not gzip.
+  // zlib passes on as it is whatever is not gzip. Unlike libarchive, it verifies gzip's checksum.
   const std::shared_ptr<gzFile_s> file(gzdopen(dup(fileno(opened.get())), "rb"), gzclose);
   if (!file) throw InputError("{}: the file cannot be opened", path.string());
   ByteSource source = [file](std::span<char> buffer) {

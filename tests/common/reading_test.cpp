@@ -50,6 +50,20 @@ TEST(Csv, ATitleAboveTheHeaderIsPassedOver) {
   EXPECT_EQ(table_with("gpus,x\n", "gpu"), "");
 }
 
+TEST(LineReader, RefusesPackedTextThatFailsItsChecksum) {
+  const Sandbox sandbox;
+  sandbox.write("f", "1 2 3\n");
+  std::string packed = sandbox.shell("gzip <f").out;
+  constexpr size_t kTrailerBytes = 8;  // The checksum, then the length.
+  packed.at(packed.size() - kTrailerBytes) ^= 1;
+  LineReader lines(sandbox.write("f.gz", packed));
+  EXPECT_THAT(error_of<InputError>([&] {
+                while (lines.next()) {
+                }
+              }),
+              testing::HasSubstr("the gzip data is damaged"));
+}
+
 TEST(Encoding, Utf16KeepsEveryCharacterHoweverItIsCut) {
   const std::string wide("\xfe\xff\0a\0\xb5\xd8\x3d\xde\0", 10);
   const std::string expected = "a\u00b5\U0001f600";
