@@ -35,13 +35,10 @@ class Parser {
  private:
   void split_fields(std::string_view line) {
     constexpr std::string_view kSeparators = " \t,;\f\v";
-    // Among other separators, a comma is a decimal one.
-    const bool by_commas = trim(line).find_first_of(" \t;") == std::string_view::npos ||
-                           line.find(", ") != std::string_view::npos;
-    const std::string_view separators = by_commas && (!is_array_ || rows_ == 0) ? kSeparators : " \t;\f\v";
+    has_comma_ = line.find(',') != std::string_view::npos;
     fields_.clear();
-    for (size_t start = 0; (start = line.find_first_not_of(separators, start)) != std::string_view::npos;) {
-      fields_.push_back(line.substr(start, line.find_first_of(separators, start) - start));
+    for (size_t start = 0; (start = line.find_first_not_of(kSeparators, start)) != std::string_view::npos;) {
+      fields_.push_back(line.substr(start, line.find_first_of(kSeparators, start) - start));
       start += fields_.back().size();
     }
   }
@@ -78,7 +75,9 @@ class Parser {
   }
 
   void expect_fields(size_t count, std::string_view what) const {
-    if (fields_.size() != count) lines_.fail(fmt::format("expected {}", what));
+    if (fields_.size() != count)
+      lines_.fail(fmt::format("expected {}{}", what,
+                              has_comma_ ? ". A comma ends a number: write decimals with a point" : ""));
   }
 
   uint64_t whole(size_t field, uint64_t minimum, uint64_t maximum, std::string_view what) const {
@@ -93,7 +92,7 @@ class Parser {
   float real(size_t field) const {
     std::string text(fields_[field]);
     // Fortran writes the exponent of a double with a D.
-    for (char& letter : text) letter = letter == ',' ? '.' : (letter == 'D' || letter == 'd' ? 'e' : letter);
+    for (char& letter : text) letter = letter == 'D' || letter == 'd' ? 'e' : letter;
     const auto value = static_cast<float>(parse_number(text).value_or(NAN));
     if (!std::isfinite(value))
       lines_.fail(fmt::format("'{:.40}' is not a number that fp32 holds", fields_[field]));
@@ -155,6 +154,7 @@ class Parser {
 
   LineReader lines_;
   std::vector<std::string_view> fields_;
+  bool has_comma_ = false;
   bool is_array_ = false;
   bool is_pattern_ = false;
   float mirror_ = 0;  ///< What an entry is multiplied by across the diagonal.

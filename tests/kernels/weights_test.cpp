@@ -244,6 +244,7 @@ TEST(MatrixMarket, ReadsEachKind) {
   };
   EXPECT_THAT(read("coordinate real general\n% note\n2 3 3\n2 1 +1.5D1\n1 3 2\n1 3 1"),
               ElementsAre(0, 0, 3, 15, 0, 0));
+  EXPECT_THAT(read("coordinate real general\n1,2,2\n1,1,0.5\n1, 2, 3"), ElementsAre(0.5, 3));
   EXPECT_THAT(read("coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n"), ElementsAre(0, 1, 1, 1));
   EXPECT_THAT(read("coordinate integer skew-symmetric\n2 2 1\n2 1 4\n"), ElementsAre(0, -4, 4, 0));
   EXPECT_THAT(read("array real general\n2 2\n1\n2\n3\n4\n"), ElementsAre(1, 3, 2, 4));
@@ -255,7 +256,7 @@ TEST(MatrixMarket, IsReadAsPeopleSaveIt) {
   EXPECT_THAT(
       dense_of(sandbox.write(
           "m.mtx",
-          "\xef\xbb\xbf%%MATRIXMARKET Matrix COORDINATE Real General\r\n\r\n 1\t2  1 \r\n1\t2\t0,5\r\n\r\n")),
+          "\xef\xbb\xbf%%MATRIXMARKET Matrix COORDINATE Real General\r\n\r\n 1\t2  1 \r\n1\t2\t0.5\r\n\r\n")),
       ElementsAre(0, 0.5));
   ASSERT_TRUE(run_process({"/usr/bin/env", "gzip", sandbox.path("m.mtx")}).succeeded);
   EXPECT_THAT(dense_of(sandbox.path("m.mtx.gz")), ElementsAre(0, 0.5));
@@ -263,6 +264,16 @@ TEST(MatrixMarket, IsReadAsPeopleSaveIt) {
   EXPECT_THAT(
       error_of<InputError>([&] { dense_of(sandbox.write("cut.gz", packed.substr(0, packed.size() - 4))); }),
       HasSubstr("damaged or truncated"));
+}
+
+TEST(MatrixMarket, HasNoDecimalCommas) {
+  const Sandbox sandbox;
+  for (const std::string text :
+       {"coordinate real general\n1 1 1\n1 1 1,234", "array real general\n1 1\n0,5"}) {
+    EXPECT_THAT(
+        error_of<InputError>([&] { dense_of(sandbox.write("m.mtx", "%%MatrixMarket matrix " + text)); }),
+        testing::AllOf(HasSubstr("m.mtx:3: "), HasSubstr("write decimals with a point")));
+  }
 }
 
 TEST(MatrixMarket, NamesTheLineOfAMistake) {
