@@ -8,6 +8,7 @@
 #include "common/files.hpp"
 #include "common/process.hpp"
 #include "common/text.hpp"
+#include "traces/foreign/sass.hpp"
 #include "traces/ptx/compile/cuda_to_ptx.hpp"
 #include "traces/ptx/lower/lower.hpp"
 
@@ -16,33 +17,23 @@ namespace {
 
 constexpr const char* kEnv = "/usr/bin/env";
 
-/// `words` is the opcode and its modifiers.
-std::string sass_access(const std::vector<std::string>& words, const std::string& text) {
-  static const std::map<std::string, std::string> kinds{
-      {"LDG", "load global"},     {"STG", "store global"},    {"LDS", "load shared"},
-      {"STS", "store shared"},    {"LDL", "load local"},      {"STL", "store local"},
-      {"LD", "load generic"},     {"ST", "store generic"},    {"LDC", "load constant"},
-      {"ATOM", "atomic generic"}, {"ATOMS", "atomic shared"}, {"ATOMG", "atomic global"},
-      {"RED", "atomic global"},   {"REDG", "atomic global"},  {"LDGSTS", "load global"},
-      {"LDSM", "load shared"}};
-  static const std::map<std::string, int> widths{{"U8", 1}, {"S8", 1},  {"U16", 2}, {"S16", 2},
-                                                 {"64", 8}, {"F64", 8}, {"128", 16}};
-  const auto kind = kinds.find(words[0]);
-  // A constant at a fixed address is only an operand, and what @!PT guards never runs.
-  if (kind == kinds.end() || text.find("@!PT") != std::string::npos ||
-      (words[0] == "LDC" && !std::regex_search(text, std::regex(R"(\[R\d)"))))
-    return "";
-  int bytes = words[0] == "LDSM" ? 16 : 4;
-  for (const std::string& word : words) bytes = widths.contains(word) ? widths.at(word) : bytes;
-  return fmt::format("{} {}", kind->second, bytes);
-}
-
-std::string lowered_access(const Instruction& instruction) {
+std::string access_of(const Instruction& instruction) {
   if (!has_addresses(instruction.op)) return "";
   constexpr std::array kKinds{"load", "store", "atomic"};
   constexpr std::array kSpaces{"global", "shared", "local", "constant", "generic"};
   return fmt::format("{} {} {}", kKinds[static_cast<int>(instruction.op) - static_cast<int>(OpClass::kLoad)],
                      kSpaces[static_cast<int>(instruction.memory.space)], instruction.memory.bytes);
+}
+
+std::string sass_access(const std::string& opcode, const std::string& line) {
+  // What @!PT guards never runs.
+  if (line.find("@!PT") != std::string::npos) return "";
+  if (split(opcode, '.').front() != "LDC") return access_of(classify_sass(opcode));
+  // A constant at a fixed address is only an operand, which is how an imported trace counts them all.
+  if (!std::regex_search(line, std::regex(R"(\[R\d)"))) return "";
+  Instruction load = classify_sass("LD" + opcode.substr(3));
+  load.memory.space = Space::kConstant;
+  return access_of(load);
 }
 
 }  // namespace
@@ -78,7 +69,7 @@ Listing list_sass(const ptx::CompiledKernel& kernel) {
     // call under a predicate is only a way out of a long loop.
     if (match.str(1).starts_with("CALL")) end = std::min(end, target);
     if (listing.size() == end || (words[0] == "BRA" && target == listing.size())) break;
-    listing.push_back({match.str(1), sass_access(words, line)});
+    listing.push_back({match.str(1), sass_access(match.str(2), line)});
     if (words[0] == "BRA" && target < listing.size()) listing.back().loops_back_to = target;
   }
   return listing;
@@ -99,7 +90,7 @@ Listing list_lowered(const ptx::CompiledKernel& kernel) {
       listing.push_back({fmt::format("class {} of line {}: {} <- {}", static_cast<int>(instruction.op),
                                      instruction.source.line, fmt::join(instruction.outputs, ","),
                                      fmt::join(instruction.inputs, ",")),
-                         lowered_access(instruction)});
+                         access_of(instruction)});
     }
     if (const uint32_t target = std::min(block.taken, block.next); target < starts.size())
       listing.back().loops_back_to = starts[target];
