@@ -1,28 +1,16 @@
 #include "kernels/user/conversion.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <cstring>
-
-#include "common/bits.hpp"
 
 namespace memwarp {
 
 std::optional<uint64_t> convert_number(long double value, const ValueType& wanted) {
-  const ElementType& type = *find_element_type(wanted.number);
-  if (type.is_float()) {
-    const uint64_t bits = type.encode(static_cast<double>(value));
-    const long double held = type.read(reinterpret_cast<const std::byte*>(&bits));
-    const bool is_lost = std::isinf(held) != std::isinf(value) || (held == 0) != (value == 0);
-    return is_lost ? std::nullopt : std::optional(bits);
-  }
-  const auto bits = static_cast<unsigned>(8 * type.bytes);
-  const bool is_unsigned = type.kind == 'u' || wanted.range == ValueType::Range::kEitherSign;
-  const uint64_t largest =
-      wanted.range == ValueType::Range::kZeroOrOne ? 1 : low_bits(is_unsigned ? bits : bits - 1);
-  const long double least = type.kind == 'i' ? -std::ldexp(1.0L, static_cast<int>(bits) - 1) : 0;
-  if (value != std::trunc(value) || value < least || value > largest) return std::nullopt;
-  return static_cast<uint64_t>(static_cast<Int128>(value)) & low_bits(bits);
+  if (wanted.range == ValueType::Range::kZeroOrOne && value > 1) return std::nullopt;
+  ElementType type = *find_element_type(wanted.number);
+  if (wanted.range == ValueType::Range::kEitherSign && value > 0) type.kind = 'u';
+  const std::optional<uint64_t> bits = type.bits_of(value);
+  const bool vanishes = bits && value != 0 && type.read(reinterpret_cast<const std::byte*>(&*bits)) == 0;
+  return vanishes ? std::nullopt : bits;
 }
 
 bool would_be_misread(const ElementType& given, const ValueType& wanted) {

@@ -29,22 +29,31 @@ uint64_t ElementType::encode(double value) const {
   return format != nullptr ? format->encode(value) : std::bit_cast<uint64_t>(value);
 }
 
+std::optional<uint64_t> ElementType::bits_of(long double value) const {
+  if (is_float()) {
+    const uint64_t bits = encode(static_cast<double>(value));
+    const bool overflows = std::isinf(read(reinterpret_cast<const std::byte*>(&bits))) != std::isinf(value);
+    return overflows ? std::nullopt : std::optional(bits);
+  }
+  const uint64_t all = low_bits(static_cast<unsigned>(8 * bytes));
+  const long double largest = kind == 'i' ? all >> 1 : all;
+  const long double least = kind == 'i' ? -largest - 1 : 0;
+  if (value != std::trunc(value) || value < least || value > largest) return std::nullopt;
+  return static_cast<uint64_t>(static_cast<Int128>(value)) & all;
+}
+
 std::optional<uint64_t> ElementType::parse(std::string_view text) const {
-  const auto bits = static_cast<unsigned>(8 * bytes);
   if (is_float()) {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
     const std::string word = lower_case(text);
     if (word == "inf" || word == "-inf") return encode(word == "inf" ? kInfinity : -kInfinity);
     if (word == "nan") return encode(std::numeric_limits<double>::quiet_NaN());
     const auto value = parse_number(text);
-    if (!value || encode(std::abs(*value)) == encode(kInfinity)) return std::nullopt;
-    return encode(*value);
+    return value ? bits_of(*value) : std::nullopt;
   }
-  if (const auto value = parse_unsigned(text))
-    return *value <= low_bits(kind == 'i' ? bits - 1 : bits) ? value : std::nullopt;
+  if (const auto value = parse_unsigned(text)) return bits_of(*value);
   const auto negative = parse_integer(text);
-  if (!negative || kind == 'u' || ~static_cast<uint64_t>(*negative) > low_bits(bits - 1)) return std::nullopt;
-  return static_cast<uint64_t>(*negative) & low_bits(bits);
+  return negative ? bits_of(*negative) : std::nullopt;
 }
 
 long double ElementType::read(const std::byte* element) const {

@@ -19,6 +19,9 @@ struct ElementType {
   const FloatFormat* format = nullptr;  ///< For floats narrower than a double.
 
   bool is_float() const { return kind == 'f'; }
+  /// A float is rounded to the nearest. Empty if the number is out of range, or no integer where one is
+  /// needed.
+  std::optional<uint64_t> bits_of(long double value) const;
   /// The bits of a number in text. Empty if it is none, or out of range.
   std::optional<uint64_t> parse(std::string_view text) const;
   /// The bits of a float nearest to `value`.
