@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
-#include <nlohmann/json.hpp>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "kernels/weights/tensor_file.hpp"
+#include "traces/file/json_text.hpp"
 
 // The length of a JSON header, the header, and the data.
 namespace memwarp {
@@ -45,7 +45,6 @@ struct HeaderReader {
   bool operator()(int depth, Json::parse_event_t event, const Json& json) {
     using enum Json::parse_event_t;
     constexpr uint64_t kMaxEvents = 24 * TensorFile::kMaxTensors;
-    if (depth > kMaxHeaderNesting) throw InputError("it is nested more than {} deep", kMaxHeaderNesting);
     if (++events > kMaxEvents || tensors.size() > TensorFile::kMaxTensors)
       throw InputError("it has more entries than the limit of {} tensors allows",
                        with_commas(TensorFile::kMaxTensors));
@@ -76,10 +75,11 @@ std::vector<Tensor> list_safetensors(std::span<const std::byte> bytes, const std
                      with_commas(TensorFile::kMaxHeaderBytes));
   if (length > bytes.size() - sizeof length)
     throw InputError("{}: the file is truncated within its header", path);
-  const auto* text = reinterpret_cast<const char*>(bytes.data() + sizeof length);
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data() + sizeof length), length);
+  require_shallow_json(text, kMaxHeaderNesting, path + ": the header is damaged");
   try {
     HeaderReader reader{.data_start = sizeof length + length};
-    if (!Json::parse(text, text + length, std::ref(reader)).is_object()) throw InputError("it is no object");
+    if (!Json::parse(text, std::ref(reader)).is_object()) throw InputError("it is no object");
     std::ranges::sort(reader.tensors, {}, &Tensor::name);
     if (const auto twice = std::ranges::adjacent_find(reader.tensors, {}, &Tensor::name);
         twice != reader.tensors.end())

@@ -4,7 +4,7 @@
 
 namespace memwarp {
 
-nlohmann::ordered_json parse_json(std::string_view text, const std::string& file) {
+void require_shallow_json(std::string_view text, int max_depth, const std::string& file) {
   // The parser's own callback could check the depth, but makes it quadratic in the length of a list.
   int depth = 0;
   bool in_string = false;
@@ -13,12 +13,16 @@ nlohmann::ordered_json parse_json(std::string_view text, const std::string& file
     if (letter == '"') in_string = !in_string;
     if (in_string) {
       at += letter == '\\' ? 1 : 0;
-    } else if ((letter == '[' || letter == '{') && ++depth > kMaxJsonDepth) {
-      throw InputError("{}: the JSON is nested more than {} deep", file, kMaxJsonDepth);
+    } else if ((letter == '[' || letter == '{') && ++depth > max_depth) {
+      throw InputError("{}: the JSON is nested more than {} deep", file, max_depth);
     } else if (letter == ']' || letter == '}') {
       --depth;
     }
   }
+}
+
+nlohmann::ordered_json parse_json(std::string_view text, const std::string& file) {
+  require_shallow_json(text, kMaxJsonDepth, file);
   try {
     return nlohmann::ordered_json::parse(text);
   } catch (const nlohmann::json::exception& error) {

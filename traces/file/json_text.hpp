@@ -9,8 +9,9 @@ namespace memwarp {
 
 constexpr int kMaxJsonDepth = 16;
 
-/// A mistake, or nesting past kMaxJsonDepth, is an error that names the
-/// file.
+/// Call it before parsing: copying or printing a deeply nested value would overflow the stack.
+void require_shallow_json(std::string_view text, int max_depth, const std::string& file);
+/// A mistake, or nesting past kMaxJsonDepth, is an error that names the file.
 nlohmann::ordered_json parse_json(std::string_view text, const std::string& file);
 /// Bytes that are not UTF-8 are replaced.
 std::string json_text(const nlohmann::ordered_json& json, int indent = 1);
