@@ -32,9 +32,9 @@ void relay(int from, int to) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, nullptr);
   std::array<char, 1 << 16> piece{};
-  bool has_reader = true;
+  bool is_open = true;
   for (ssize_t bytes = 0; (bytes = read(from, piece.data(), piece.size())) > 0;)
-    has_reader = has_reader && pass_on(to, piece.data(), bytes);
+    is_open = is_open && pass_on(to, piece.data(), bytes);
   close(from);
 }
 

@@ -95,7 +95,7 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
     runtime.occupy(stream);
     managed_pieces(runtime, pointer, bytes);
     runtime.run.spend_on_link(
-        static_cast<double>(runtime.run.managed().prefetch(address_of(pointer), bytes, side_of(place))));
+        static_cast<double>(runtime.run.managed().migrate(address_of(pointer), bytes, side_of(place))));
   });
 }
 

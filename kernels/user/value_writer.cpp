@@ -195,12 +195,12 @@ class ValueWriter {
     };
     if (part != nullptr && leaf.kind == Given::kBuffer) refuse("a buffer", offset, *part);
     for (uint64_t at = 0; at < leaf.bytes.size(); at += leaf.type->bytes) {
-      const ValueType* reader = part_at(slot.type, offset + at).first;
-      if (reader == nullptr || is_all_zeros(std::span(leaf.bytes).subspan(at, leaf.type->bytes))) continue;
-      const bool is_part_of_number = leaf.kind == Given::kScalar && leaf.bytes.size() < reader->bytes;
-      if (reader->kind == Wanted::kPointer || would_be_misread(*leaf.type, *reader) ||
-          (is_part_of_number && !reader->number.starts_with('u')))
-        refuse(leaf.type->name, offset + at, *reader);
+      const ValueType* receiver = part_at(slot.type, offset + at).first;
+      if (receiver == nullptr || is_all_zeros(std::span(leaf.bytes).subspan(at, leaf.type->bytes))) continue;
+      const bool is_part_of_number = leaf.kind == Given::kScalar && leaf.bytes.size() < receiver->bytes;
+      if (receiver->kind == Wanted::kPointer || would_be_misread(*leaf.type, *receiver) ||
+          (is_part_of_number && !receiver->number.starts_with('u')))
+        refuse(leaf.type->name, offset + at, *receiver);
     }
     put_as_given(slot.offset + offset, leaf);
   }

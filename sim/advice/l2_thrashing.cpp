@@ -11,7 +11,7 @@ namespace memwarp {
 std::vector<Suspect> find_l2_thrashing(const Evidence& evidence) {
   uint64_t footprint = 0;
   double most_reread = kNotableShare * evidence.totals.all.dram_bytes();
-  std::vector<Witness> readers;
+  std::vector<Witness> accesses;
   for (uint32_t buffer = 0; buffer < evidence.launch.buffers.size(); ++buffer) {
     const auto totals = evidence.totals.by_buffer.find({Space::kGlobal, buffer});
     if (totals == evidence.totals.by_buffer.end()) continue;
@@ -20,13 +20,13 @@ std::vector<Suspect> find_l2_thrashing(const Evidence& evidence) {
                           static_cast<double>(evidence.launch.buffers[buffer].bytes);
     if (reread <= most_reread) continue;
     most_reread = reread;
-    readers.clear();
-    std::ranges::copy_if(evidence.witnesses(Space::kGlobal), std::back_inserter(readers),
+    accesses.clear();
+    std::ranges::copy_if(evidence.witnesses(Space::kGlobal), std::back_inserter(accesses),
                          [&](const Witness& witness) { return witness.site.buffer == buffer; });
   }
-  if (readers.empty()) return {};
+  if (accesses.empty()) return {};
 
-  const Witness& worst = most(readers, Counter::kDramReadBytes);
+  const Witness& worst = most(accesses, Counter::kDramReadBytes);
   Advice advice = evidence.at("l2_thrashing", worst);
   advice.text = fmt::format(
       "'{}' is read from DRAM {:.1f} times over, for L2's {} loses it between uses. Work in tiles that fit, "

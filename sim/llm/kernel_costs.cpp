@@ -52,7 +52,7 @@ std::string KernelCosts::tensor_format() {
   return nearest;
 }
 
-KernelCosts::Line KernelCosts::product(const Operation& operation) {
+KernelCosts::TwoSizes KernelCosts::product(const Operation& operation) {
   const bool is_gemv = operation.vectors <= kMostForGemv;
   const auto with_cols = [&](uint64_t cols) {
     const std::string format = is_gemv ? settings_.format : tensor_format();
@@ -73,7 +73,7 @@ KernelCosts::Line KernelCosts::product(const Operation& operation) {
           (static_cast<double>(operation.cols) / static_cast<double>(unit) - 3) / 2};
 }
 
-KernelCosts::Line KernelCosts::attention(const Operation& operation) {
+KernelCosts::TwoSizes KernelCosts::attention(const Operation& operation) {
   const uint64_t head_dim = round_up<uint64_t>(shape_->head_dim, 16);
   const auto with_size = [&](uint64_t batch, uint64_t context) {
     // Blocks as long as still gives each SM two.
@@ -98,7 +98,7 @@ KernelCosts::Line KernelCosts::attention(const Operation& operation) {
 }
 
 /// As saxpy on half as many floats: two inputs and an output in fp16.
-KernelCosts::Line KernelCosts::elementwise(const Operation& operation) {
+KernelCosts::TwoSizes KernelCosts::elementwise(const Operation& operation) {
   const auto with_size = [&](uint64_t elements) { return add_case("saxpy", {set("elements", elements)}); };
   const uint64_t elements = ceil_div<uint64_t>(operation.rows * operation.vectors, 2);
   if (elements <= kMostElements) return {with_size(elements), with_size(elements), 0};
@@ -108,10 +108,10 @@ KernelCosts::Line KernelCosts::elementwise(const Operation& operation) {
 
 size_t KernelCosts::request(const Operation& operation) {
   using enum Operation::Kind;
-  lines_.push_back(operation.kind == kProduct     ? product(operation)
-                   : operation.kind == kAttention ? attention(operation)
-                                                  : elementwise(operation));
-  return lines_.size() - 1;
+  requests_.push_back(operation.kind == kProduct     ? product(operation)
+                      : operation.kind == kAttention ? attention(operation)
+                                                     : elementwise(operation));
+  return requests_.size() - 1;
 }
 
 void KernelCosts::simulate(const RunOptions& options, int threads) {
@@ -122,10 +122,10 @@ void KernelCosts::simulate(const RunOptions& options, int threads) {
 }
 
 KernelCost KernelCosts::cost(size_t request) const {
-  const Line& line = lines_[request];
+  const TwoSizes& sizes = requests_[request];
   const auto continued = [&](auto figure) {
-    const double large = figure(results_[line.large]);
-    return large + line.beyond * std::max(large - figure(results_[line.small]), 0.0);
+    const double large = figure(results_[sizes.large]);
+    return large + sizes.beyond * std::max(large - figure(results_[sizes.small]), 0.0);
   };
   const auto over_launches = [](auto figure) {
     return [figure](const RunResult& run) {
@@ -136,7 +136,7 @@ KernelCost KernelCosts::cost(size_t request) const {
   };
   return {continued(over_launches([](const LaunchResult& launch) { return launch.time_us; })),
           continued(over_launches([](const LaunchResult& launch) { return launch.energy.total(); })),
-          static_cast<double>(results_[line.large].launches.size()),
+          static_cast<double>(results_[sizes.large].launches.size()),
           continued([](const RunResult& run) { return static_cast<double>(run.weight_bytes.value_or(0)); }),
           continued([](const RunResult& run) { return run.dram_bytes(); })};
 }

@@ -43,23 +43,23 @@ class KernelCosts {
 
  private:
   /// The cost is that of `large`, plus `beyond` times what that exceeds `small` by.
-  struct Line {
+  struct TwoSizes {
     size_t small;
     size_t large;
     double beyond;
   };
 
   size_t add_case(const std::string& workload, const std::vector<Assignment>& settings);
-  Line product(const Operation& operation);
-  Line attention(const Operation& operation);
-  Line elementwise(const Operation& operation);
+  TwoSizes product(const Operation& operation);
+  TwoSizes attention(const Operation& operation);
+  TwoSizes elementwise(const Operation& operation);
   std::string tensor_format();
 
   Plan plan_;
   const ModelShape* shape_;
   Settings settings_;
   int sm_count_;
-  std::vector<Line> lines_;
+  std::vector<TwoSizes> requests_;
   std::vector<RunResult> results_;
   std::set<std::string> warnings_;
 };

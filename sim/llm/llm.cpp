@@ -155,8 +155,8 @@ class Inference {
     const double weight_share = step.read_weight_bytes / weight_bytes_;
     const TierBytes streamed{0, weight_share * placement.weights.host + cache_share * placement.kv_cache.host,
                              weight_share * placement.weights.ssd + cache_share * placement.kv_cache.ssd};
-    const auto rate = [&](bool prefetch) {
-      return 1e6 * static_cast<double>(tokens) / step_time_us(compute_us, streamed, prefetch, *config_);
+    const auto rate = [&](bool overlaps) {
+      return 1e6 * static_cast<double>(tokens) / step_time_us(compute_us, streamed, overlaps, *config_);
     };
     const double step_us = step_time_us(compute_us, streamed, parameters_->is_on("prefetch"), *config_);
     if (step_us > compute_us) step.time_us["waiting for transfers"] = step_us - compute_us;

@@ -30,10 +30,10 @@ Placement place(double kv_bytes, double weight_bytes, const std::string& weights
   return placement;
 }
 
-double step_time_us(double compute_us, const TierBytes& read, bool prefetch, const GpuConfig& config) {
+double step_time_us(double compute_us, const TierBytes& read, bool overlaps, const GpuConfig& config) {
   const auto us = [](double bytes, double gb_per_s) { return bytes / gb_per_s / 1000; };
   const double link = config.host_link_gb_per_s;
-  if (prefetch)
+  if (overlaps)
     return std::max({compute_us, us(read.host + read.ssd, link), us(read.host, config.host.gb_per_s),
                      us(read.ssd, config.ssd.gb_per_s)});
   return compute_us + us(read.host, std::min(link, config.host.gb_per_s)) +

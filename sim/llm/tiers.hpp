@@ -24,8 +24,8 @@ struct Placement {
 Placement place(double kv_bytes, double weight_bytes, const std::string& weights_from,
                 const GpuConfig& config);
 
-/// A step that computes for `compute_us` and reads these bytes. With `prefetch`, every transfer overlaps the
-/// computing.
-double step_time_us(double compute_us, const TierBytes& read, bool prefetch, const GpuConfig& config);
+/// A step that computes for `compute_us` and reads these bytes. With `overlaps`, every transfer runs
+/// during the computing.
+double step_time_us(double compute_us, const TierBytes& read, bool overlaps, const GpuConfig& config);
 
 }  // namespace memwarp

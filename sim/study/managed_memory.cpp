@@ -122,7 +122,7 @@ ManagedMemory::Reach ManagedMemory::follow_launch(uint64_t address, const TraceS
   return reach;
 }
 
-uint64_t ManagedMemory::prefetch(uint64_t address, uint64_t bytes, Side side) {
+uint64_t ManagedMemory::migrate(uint64_t address, uint64_t bytes, Side side) {
   uint64_t moved_bytes = 0;
   for (Piece& piece : pieces(address, bytes)) {
     moved_bytes += side == Side::kHost ? give_to_host(piece) : move_piece(piece, side);

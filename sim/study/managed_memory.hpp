@@ -49,7 +49,8 @@ class ManagedMemory {
   /// Tells follow_host() that the page faults so far were not the program's.
   void pass_over_faults();
   Reach follow_launch(uint64_t address, const TraceSurvey::Use& use);
-  uint64_t prefetch(uint64_t address, uint64_t bytes, Side side);
+  /// As cudaMemPrefetchAsync does. Returns the bytes that moved.
+  uint64_t migrate(uint64_t address, uint64_t bytes, Side side);
   /// After a copy or set has read those bytes. Returns the share of them that is on the GPU.
   double follow_read(uint64_t address, uint64_t bytes);
   /// After one has written them, which puts new pieces and whole ones on that side. Returns the same.

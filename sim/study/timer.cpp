@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "traces/stream/prefetcher.hpp"
+#include "traces/stream/read_ahead.hpp"
 
 namespace memwarp {
 namespace {
@@ -41,9 +41,9 @@ const LaunchResult& Timer::time(const LaunchInfo& launch, BlockSource& source, s
   }
   if (!options_.warm) gpu_.empty_caches();
   require_occupancy(gpu_.config(), launch);
-  std::optional<Prefetcher> prefetcher;
-  if (options_.threads > 1) prefetcher.emplace(source, launch.grid.count());
-  LaunchCounts counts = gpu_.simulate(launch, prefetcher ? *prefetcher : source, sampling,
+  std::optional<ReadAhead> read_ahead;
+  if (options_.threads > 1) read_ahead.emplace(source, launch.grid.count());
+  LaunchCounts counts = gpu_.simulate(launch, read_ahead ? *read_ahead : source, sampling,
                                       {repeats_, options_.with_detail, what_if_});
   results_.push_back(analyse(gpu_.config(), launch, counts, options_.with_detail));
   if (options_.advise && counts.duration_ns > longest_[launch.kernel].second.duration_ns)

@@ -5,9 +5,9 @@
 
 namespace memwarp {
 
-class BlockStore::Reader : public BlockSource {
+class BlockStore::Playback : public BlockSource {
  public:
-  explicit Reader(std::shared_ptr<const BlockStore> store) : store_(std::move(store)) {}
+  explicit Playback(std::shared_ptr<const BlockStore> store) : store_(std::move(store)) {}
 
   BlockTrace next() override {
     if (left_.empty()) {
@@ -55,7 +55,7 @@ void BlockStore::seal() {
 
 std::unique_ptr<BlockSource> BlockStore::open() {
   seal();
-  return std::make_unique<Reader>(shared_from_this());
+  return std::make_unique<Playback>(shared_from_this());
 }
 
 }  // namespace memwarp

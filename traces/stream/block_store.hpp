@@ -24,7 +24,7 @@ class BlockStore : public std::enable_shared_from_this<BlockStore> {
     ChunkStore::Chunk words;
     std::vector<ChunkStore::Chunk> chunks;
   };
-  class Reader;
+  class Playback;
 
   void seal();
 

@@ -15,10 +15,10 @@ DoubtfulReads::ReadKey DoubtfulReads::key_of(const Touch& read, WatchedByte plac
   return {read.block, read.warp, read.time, uint32_t{read.site}, place.buffer, place.address};
 }
 
-void DoubtfulReads::note_unwritten(const Witness& reader, uint64_t address, uint64_t bytes) {
-  Suspect& suspect = suspects_[{reader.source, std::nullopt}];
+void DoubtfulReads::note_unwritten(const Witness& load, uint64_t address, uint64_t bytes) {
+  Suspect& suspect = suspects_[{load.source, std::nullopt}];
   if (suspect.bytes == 0)
-    suspect.report = [=](Findings& findings) { findings.add_unwritten_read(reader, address); };
+    suspect.report = [=](Findings& findings) { findings.add_unwritten_read(load, address); };
   suspect.bytes += bytes;
 }
 

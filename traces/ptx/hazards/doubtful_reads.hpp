@@ -45,7 +45,7 @@ class DoubtfulReads {
     ByteRange bytes;
   };
 
-  void note_unwritten(const Witness& reader, uint64_t address, uint64_t bytes);
+  void note_unwritten(const Witness& load, uint64_t address, uint64_t bytes);
   bool takes_more_races() const;
   /// The next blocks get a trial even if they read like others, as the last of a grid should.
   void forget_acquittals() { acquitted_.clear(); }

@@ -104,11 +104,11 @@ void Findings::add_early_use_of_product(const Witness& user, SourceLine product)
           thread(user), place(user.source), place(product)));
 }
 
-void Findings::add_unwritten_read(const Witness& reader, uint64_t address) {
-  add("uninitialized", reader.source, std::nullopt,
+void Findings::add_unwritten_read(const Witness& load, uint64_t address) {
+  add("uninitialized", load.source, std::nullopt,
       fmt::format("{} reads {} at {}, which nothing has written. On a GPU, shared "
                   "memory starts with whatever an earlier block left there",
-                  thread(reader), describe({nullptr, address}), place(reader.source)));
+                  thread(load), describe({nullptr, address}), place(load.source)));
 }
 
 void Findings::add_overrun(const Witness& culprit, std::string_view verb, const BufferInfo& meant,

@@ -65,7 +65,7 @@ class Findings {
   void add_early_use_of_barrier(const Witness& user, const Witness& maker);
   void add_access_to_ended_block(const Witness& visitor, uint32_t block);
   void add_early_use_of_product(const Witness& user, SourceLine product);
-  void add_unwritten_read(const Witness& reader, uint64_t address);
+  void add_unwritten_read(const Witness& load, uint64_t address);
   void add_overrun(const Witness& culprit, std::string_view verb, const BufferInfo& meant, uint64_t address);
   /// `other` is at the code that it ran instead.
   void add_divergent_barrier(const Witness& waiter, const Witness& other, bool is_at_a_barrier);

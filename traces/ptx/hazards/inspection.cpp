@@ -117,11 +117,11 @@ class Inspection {
     // Code from before __syncwarp() passes values within a warp through volatile accesses.
     if (site_.is_volatile && other.is_volatile && earlier.actor() == touch_.actor()) return false;
     if (by_.use == Use::kWrite || use == Use::kWrite) return true;
-    const Site& reader = use == Use::kRead ? other : site_;
-    const Site& writer = use == Use::kRead ? site_ : other;
+    const Site& reading = use == Use::kRead ? other : site_;
+    const Site& writing = use == Use::kRead ? site_ : other;
     // Blocks may watch a counter that others add to.
-    const bool watches_counter = reader.is_volatile && writer.is_atomic && by_.area->buffer() != nullptr;
-    return writer.writes && !watches_counter;
+    const bool watches_counter = reading.is_volatile && writing.is_atomic && by_.area->buffer() != nullptr;
+    return writing.writes && !watches_counter;
   }
 
   Order order_after(const Touch& earlier, bool is_store) const {

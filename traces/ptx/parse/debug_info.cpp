@@ -14,10 +14,10 @@ namespace {
 /// Addresses come as zeros.
 std::string assemble_section(Lexer& lexer) {
   std::string bytes;
-  while (!lexer.at("}") && !lexer.at(Token::Kind::kEnd)) {
-    const Token directive = lexer.take();
+  while (!lexer.at("}") && !lexer.at(Lexeme::Kind::kEnd)) {
+    const Lexeme directive = lexer.take();
     const auto type = find_type(directive.text.substr(1));
-    if (directive.kind != Token::Kind::kDirective || !type) continue;
+    if (directive.kind != Lexeme::Kind::kDirective || !type) continue;
     do {
       uint64_t value = parse_unsigned(lexer.take().text).value_or(0);
       if (lexer.accept("+")) value += parse_unsigned(lexer.take().text).value_or(0);

@@ -30,7 +30,7 @@ Variable parse_specifiers(Lexer& lexer) {
   Variable variable{.space = *space};
   uint64_t elements = 1;
   bool describes_pointee = false;
-  while (lexer.at(Token::Kind::kDirective)) {
+  while (lexer.at(Lexeme::Kind::kDirective)) {
     const std::string_view word = lexer.take().text.substr(1);
     if (const auto type = find_type(word)) {
       variable.type = *type;
@@ -53,7 +53,7 @@ Variable parse_specifiers(Lexer& lexer) {
 }
 
 void parse_name(Lexer& lexer, Variable& variable) {
-  variable.name = lexer.expect(Token::Kind::kName, "a name");
+  variable.name = lexer.expect(Lexeme::Kind::kName, "a name");
   if (lexer.accept("<")) {
     variable.range = parse_integer_constant(lexer);
     lexer.expect(">");

@@ -63,19 +63,19 @@ size_t Lexer::string_end() const {
   throw InputError("{}:{}: a string is never closed", file_, line_);
 }
 
-Token Lexer::take() {
-  const Token taken = token_;
+Lexeme Lexer::take() {
+  const Lexeme taken = next_;
   skip_blanks();
-  const auto [kind, length] = [&]() -> std::pair<Token::Kind, size_t> {
+  const auto [kind, length] = [&]() -> std::pair<Lexeme::Kind, size_t> {
     const char first = at_offset(0);
-    if (rest_.empty()) return {Token::Kind::kEnd, 0};
-    if (is_digit(first)) return {Token::Kind::kNumber, number_end()};
-    if (is_word(first) || (first == '%' && is_word(at_offset(1)))) return {Token::Kind::kName, word_end(1)};
-    if (first == '.' && is_word(at_offset(1))) return {Token::Kind::kDirective, word_end(1)};
-    if (first == '"') return {Token::Kind::kString, string_end()};
-    return {Token::Kind::kPunctuation, rest_.starts_with("<<") || rest_.starts_with(">>") ? 2 : 1};
+    if (rest_.empty()) return {Lexeme::Kind::kEnd, 0};
+    if (is_digit(first)) return {Lexeme::Kind::kNumber, number_end()};
+    if (is_word(first) || (first == '%' && is_word(at_offset(1)))) return {Lexeme::Kind::kName, word_end(1)};
+    if (first == '.' && is_word(at_offset(1))) return {Lexeme::Kind::kDirective, word_end(1)};
+    if (first == '"') return {Lexeme::Kind::kString, string_end()};
+    return {Lexeme::Kind::kPunctuation, rest_.starts_with("<<") || rest_.starts_with(">>") ? 2 : 1};
   }();
-  token_ = {kind, rest_.substr(0, length), line_};
+  next_ = {kind, rest_.substr(0, length), line_};
   rest_.remove_prefix(length);
   return taken;
 }
@@ -90,23 +90,23 @@ void Lexer::expect(std::string_view text) {
   if (!accept(text)) fail_expected(fmt::format("'{}'", text));
 }
 
-std::string_view Lexer::expect(Token::Kind kind, std::string_view what) {
+std::string_view Lexer::expect(Lexeme::Kind kind, std::string_view what) {
   if (!at(kind)) fail_expected(what);
   return take().text;
 }
 
 void Lexer::skip_past(std::string_view text) {
-  while (!at(text) && !at(Token::Kind::kEnd)) take();
+  while (!at(text) && !at(Lexeme::Kind::kEnd)) take();
   expect(text);
 }
 
-void Lexer::fail(std::string_view cause) const { throw InputError("{}:{}: {}", file_, token_.line, cause); }
+void Lexer::fail(std::string_view cause) const { throw InputError("{}:{}: {}", file_, next_.line, cause); }
 
 void Lexer::fail_expected(std::string_view what) const {
   constexpr size_t kShownChars = 40;
-  fail(at(Token::Kind::kEnd)
+  fail(at(Lexeme::Kind::kEnd)
            ? fmt::format("expected {}, but the file ends", what)
-           : fmt::format("expected {}, but found '{}'", what, token_.text.substr(0, kShownChars)));
+           : fmt::format("expected {}, but found '{}'", what, next_.text.substr(0, kShownChars)));
 }
 
 }  // namespace memwarp::ptx

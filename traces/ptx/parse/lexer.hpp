@@ -6,26 +6,26 @@
 
 namespace memwarp::ptx {
 
-struct Token {
+struct Lexeme {
   enum class Kind : uint8_t { kName, kDirective, kNumber, kString, kPunctuation, kEnd };
   Kind kind = Kind::kEnd;
   std::string_view text;  ///< A directive keeps its dot and a string its quotes.
   uint32_t line = 1;
 };
 
-/// Splits PTX into tokens, one ahead.
+/// Splits PTX into lexemes, one ahead.
 class Lexer {
  public:
   Lexer(std::string_view text, std::string file);
 
-  const Token& peek() const { return token_; }
-  bool at(Token::Kind kind) const { return token_.kind == kind; }
-  bool at(std::string_view text) const { return token_.text == text; }
-  Token take();
-  /// Takes the next token if it is `text`.
+  const Lexeme& peek() const { return next_; }
+  bool at(Lexeme::Kind kind) const { return next_.kind == kind; }
+  bool at(std::string_view text) const { return next_.text == text; }
+  Lexeme take();
+  /// Takes the next lexeme if it is `text`.
   bool accept(std::string_view text);
   void expect(std::string_view text);
-  std::string_view expect(Token::Kind kind, std::string_view what);
+  std::string_view expect(Lexeme::Kind kind, std::string_view what);
   void skip_past(std::string_view text);
 
   [[noreturn]] void fail(std::string_view cause) const;
@@ -42,7 +42,7 @@ class Lexer {
   std::string_view rest_;
   std::string file_;
   uint32_t line_ = 1;
-  Token token_;
+  Lexeme next_;
 };
 
 }  // namespace memwarp::ptx

@@ -18,7 +18,7 @@ void limit_depth(Lexer& lexer, int depth) {
 }
 
 Operand parse_number(Lexer& lexer) {
-  if (!lexer.at(Token::Kind::kNumber)) lexer.fail_expected("an operand");
+  if (!lexer.at(Lexeme::Kind::kNumber)) lexer.fail_expected("an operand");
   std::string_view text = lexer.peek().text;
   const auto read = [&](std::string_view digits, auto value, auto... base) {
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base...);
@@ -61,7 +61,7 @@ Operand parse_unary(Lexer& lexer, int depth) {
   return operand;
 }
 
-/// Zero for a token that is no binary operator.
+/// Zero for a lexeme that is no binary operator.
 int precedence(std::string_view text) {
   if (text == "*" || text == "/" || text == "%") return 6;
   if (text == "+" || text == "-") return 5;
@@ -133,13 +133,13 @@ Operand parse_operand(Lexer& lexer, bool in_call, int depth) {
   if (lexer.accept("{")) return parse_list(lexer, Kind::kList, "}", depth);
   if (in_call && lexer.accept("(")) return parse_list(lexer, Kind::kList, ")", depth);
   const bool negated = lexer.accept("!");
-  if (!lexer.at(Token::Kind::kName) || lexer.at("WARP_SZ")) {
+  if (!lexer.at(Lexeme::Kind::kName) || lexer.at("WARP_SZ")) {
     Operand constant = parse_expression(lexer, 1, depth);
     if (negated) constant.value = constant.value == 0 ? 1 : 0;
     return constant;
   }
   Operand name{.name = std::string(lexer.take().text), .negated = negated};
-  while (lexer.at(Token::Kind::kDirective)) name.name += lexer.take().text;
+  while (lexer.at(Lexeme::Kind::kDirective)) name.name += lexer.take().text;
   if (lexer.at("+") || lexer.at("-")) name.value = parse_integer_constant(lexer);
   if (!lexer.accept("|")) return name;
   return {.kind = Kind::kList, .parts = {name, parse_operand(lexer, false, depth + 1)}};

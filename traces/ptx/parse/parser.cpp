@@ -16,7 +16,7 @@ class Parser {
 
   Module parse() {
     if (!lexer_.at(".version")) lexer_.fail_expected("'.version', with which PTX starts");
-    while (!lexer_.at(Token::Kind::kEnd)) parse_top_level();
+    while (!lexer_.at(Lexeme::Kind::kEnd)) parse_top_level();
     return std::move(module_);
   }
 
@@ -31,9 +31,9 @@ class Parser {
       if (lexer_.accept(linkage)) return;
     }
     if (lexer_.accept(".version")) {
-      lexer_.expect(Token::Kind::kNumber, "a version");
+      lexer_.expect(Lexeme::Kind::kNumber, "a version");
     } else if (lexer_.accept(".target")) {
-      module_.target = lexer_.expect(Token::Kind::kName, "a target");
+      module_.target = lexer_.expect(Lexeme::Kind::kName, "a target");
       while (lexer_.accept(",")) lexer_.take();
     } else if (lexer_.accept(".address_size")) {
       if (!lexer_.accept("64")) lexer_.fail("only 64-bit addresses are supported");
@@ -51,7 +51,7 @@ class Parser {
   void parse_file() {
     lexer_.take();
     const uint32_t index = parse_small_integer();
-    const std::string_view quoted = lexer_.expect(Token::Kind::kString, "a file name");
+    const std::string_view quoted = lexer_.expect(Lexeme::Kind::kString, "a file name");
     module_.files[index] = quoted.substr(1, quoted.size() - 2);
     while (lexer_.accept(",")) lexer_.take();
   }
@@ -59,9 +59,9 @@ class Parser {
   void parse_function() {
     Function function{.is_kernel = lexer_.take().text == ".entry"};
     function.results = parse_parameters(lexer_);
-    function.name = lexer_.expect(Token::Kind::kName, "the function's name");
+    function.name = lexer_.expect(Lexeme::Kind::kName, "the function's name");
     function.parameters = parse_parameters(lexer_);
-    while (lexer_.at(Token::Kind::kDirective) && !at_declaration(lexer_)) parse_function_directive(function);
+    while (lexer_.at(Lexeme::Kind::kDirective) && !at_declaration(lexer_)) parse_function_directive(function);
     if (lexer_.accept("{")) {
       function.has_body = true;
       location_.reset();
@@ -81,7 +81,7 @@ class Parser {
     const std::string_view directive = lexer_.take().text;
     if (directive == ".pragma") return lexer_.skip_past(";");
     std::vector<uint64_t> values;
-    while (lexer_.at(Token::Kind::kNumber)) {
+    while (lexer_.at(Lexeme::Kind::kNumber)) {
       values.push_back(parse_integer_constant(lexer_));
       lexer_.accept(",");
     }
@@ -144,7 +144,7 @@ class Parser {
     if (lexer_.accept(".branchtargets")) {
       do {
         function.scopes[scope].branch_targets[label].emplace_back(
-            lexer_.expect(Token::Kind::kName, "a label"));
+            lexer_.expect(Lexeme::Kind::kName, "a label"));
       } while (lexer_.accept(","));
     } else if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) {
       lexer_.skip_past(";");
@@ -156,9 +156,10 @@ class Parser {
   void parse_statement(Function& function, size_t scope) {
     Statement statement{.scope = scope, .ptx_line = lexer_.peek().line, .location = location_};
     if (lexer_.accept("@")) statement.guard = parse_operand(lexer_);
-    statement.opcode = lexer_.expect(Token::Kind::kName, "an instruction");
+    statement.opcode = lexer_.expect(Lexeme::Kind::kName, "an instruction");
     if (lexer_.accept(":")) return parse_label(statement.opcode, function, scope);
-    while (lexer_.at(Token::Kind::kDirective)) statement.modifiers.emplace_back(lexer_.take().text.substr(1));
+    while (lexer_.at(Lexeme::Kind::kDirective))
+      statement.modifiers.emplace_back(lexer_.take().text.substr(1));
     if (!lexer_.at(";")) {
       do {
         statement.operands.push_back(parse_operand(lexer_, statement.opcode == "call"));

@@ -75,7 +75,7 @@ class BlockScheduler {
       const History history = std::exchange(histories_[reg], {index});
       if (history.written >= 0 && history.written != index) entry.after.push_back(history.written);
       std::ranges::copy_if(history.read, std::back_inserter(entry.after),
-                           [&](int reader) { return reader != index; });
+                           [&](int user) { return user != index; });
     }
   }
 

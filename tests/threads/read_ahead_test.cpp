@@ -1,4 +1,4 @@
-#include "traces/stream/prefetcher.hpp"
+#include "traces/stream/read_ahead.hpp"
 
 #include <gtest/gtest.h>
 
@@ -19,9 +19,9 @@ class Numbered : public BlockSource {
   uint32_t index_ = 0;
 };
 
-TEST(Prefetcher, AnErrorComesAtItsOwnBlock) {
+TEST(ReadAhead, AnErrorComesAtItsOwnBlock) {
   Numbered source;
-  Prefetcher all(source, 5000);
+  ReadAhead all(source, 5000);
   for (uint32_t index = 0; index < 700; ++index) ASSERT_EQ(all.next().tails[0], index);
   EXPECT_THROW(all.next(), KernelFault);
 }

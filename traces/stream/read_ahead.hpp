@@ -12,9 +12,9 @@ namespace memwarp {
 
 /// Runs another source ahead on a thread of its own. Blocks, and errors, come out exactly as they would
 /// without it.
-class Prefetcher : public BlockSource {
+class ReadAhead : public BlockSource {
  public:
-  Prefetcher(BlockSource& source, uint64_t blocks);
+  ReadAhead(BlockSource& source, uint64_t blocks);
 
   BlockTrace next() override;
 

@@ -1,4 +1,4 @@
-#include "traces/stream/prefetcher.hpp"
+#include "traces/stream/read_ahead.hpp"
 #include <utility>
 #include "common/parallel.hpp"
 
@@ -19,10 +19,10 @@ size_t weight_in_words(const BlockTrace& block) {
 
 }  // namespace
 
-Prefetcher::Prefetcher(BlockSource& source, uint64_t blocks)
+ReadAhead::ReadAhead(BlockSource& source, uint64_t blocks)
     : producer_([this, &source, blocks](const std::stop_token& stop) { produce(stop, source, blocks); }) {}
 
-void Prefetcher::produce(const std::stop_token& stop, BlockSource& source, uint64_t blocks) {
+void ReadAhead::produce(const std::stop_token& stop, BlockSource& source, uint64_t blocks) {
   bool has_yielded = false;
   for (uint64_t index = 0; index < blocks && !stop.stop_requested();) {
     Batch batch;
@@ -44,7 +44,7 @@ void Prefetcher::produce(const std::stop_token& stop, BlockSource& source, uint6
   }
 }
 
-BlockTrace Prefetcher::next() {
+BlockTrace ReadAhead::next() {
   if (current_.empty()) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return !ready_.empty(); });
