@@ -5,4 +5,5 @@ target_link_libraries(memwarp_traces PUBLIC memwarp_common nlohmann_json::nlohma
                       PRIVATE Boost::headers hwy::hwy PkgConfig::lz4 PkgConfig::zstd PkgConfig::xxhash $<BUILD_INTERFACE:memwarp_cuda_headers>
                               ${CMAKE_DL_LIBS})
 # Highway includes these once for each instruction set.
-set_source_files_properties(ptx/instructions/half.cpp ptx/instructions/native_mma.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(ptx/instructions/general_mma.cpp ptx/instructions/half.cpp ptx/instructions/native_mma.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,6 +1,6 @@
 #include "traces/ptx/instructions/half.hpp"
 
-#include "traces/ptx/execute/dispatch.hpp"
+#include "traces/ptx/execute/highway_targets.hpp"
 #include "traces/ptx/execute/warp.hpp"
 
 // Highway compiles what follows once for each target, by including this file again. Its narrower targets
@@ -49,13 +49,6 @@ void f16_arithmetic(const Op& op, Warp& warp) {
     hn::StoreU(hn::DemoteTo(halves, hn::IfThenElse(hn::IsNaN(result), nan, result)), halves, output + at);
   }
 }
-
-Handler choose_f16_handler(Arithmetic operation) {
-  constexpr std::array<Handler, 4> kHandlers{
-      f16_arithmetic<Arithmetic::kAdd>, f16_arithmetic<Arithmetic::kSubtract>,
-      f16_arithmetic<Arithmetic::kMultiply>, f16_arithmetic<Arithmetic::kFused>};
-  return kHandlers[static_cast<size_t>(operation)];
-}
 #endif
 }  // namespace memwarp::ptx::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -63,14 +56,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace memwarp::ptx {
 
-Handler native_f16_handler([[maybe_unused]] Arithmetic operation) {
-#if (HWY_TARGETS & HWY_AVX3) != 0
-  if (best_vector_isa() == VectorIsa::kAvx512) return N_AVX3::choose_f16_handler(operation);
-#endif
-#if (HWY_TARGETS & HWY_AVX2) != 0
-  if (best_vector_isa() != VectorIsa::kBaseline) return N_AVX2::choose_f16_handler(operation);
-#endif
-  return nullptr;
+Handler native_f16_handler(Arithmetic operation) {
+  const std::array handlers{MEMWARP_WIDEST_OR_NULL(f16_arithmetic<Arithmetic::kAdd>),
+                            MEMWARP_WIDEST_OR_NULL(f16_arithmetic<Arithmetic::kSubtract>),
+                            MEMWARP_WIDEST_OR_NULL(f16_arithmetic<Arithmetic::kMultiply>),
+                            MEMWARP_WIDEST_OR_NULL(f16_arithmetic<Arithmetic::kFused>)};
+  return handlers[static_cast<size_t>(operation)];
 }
 
 }  // namespace memwarp::ptx

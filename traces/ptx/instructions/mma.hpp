@@ -61,6 +61,8 @@ Handler mma_handler(const MmaForm& form);
 Handler native_mma_handler(const MmaForm& form);
 /// The same for single bits and for doubles. Null for the others.
 Handler bit_or_double_mma_handler(const MmaForm& form);
+/// The same for any form but those of single bits and doubles.
+Handler general_mma_handler(const MmaForm& form);
 
 /// Whether these registers of f16 values hold something, but nothing above the smallest normal exponent.
 inline bool is_faint(const Op& op, const Warp& warp, int first, int registers) {

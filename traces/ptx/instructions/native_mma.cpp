@@ -1,7 +1,7 @@
 #include <array>
 #include <cstdint>
 
-#include "traces/ptx/execute/dispatch.hpp"
+#include "traces/ptx/execute/highway_targets.hpp"
 #include "traces/ptx/execute/warp.hpp"
 #include "traces/ptx/instructions/mma.hpp"
 
@@ -52,8 +52,8 @@ HWY_INLINE void order_columns(const uint32_t* from, uint32_t* to) {
   store(hn::InterleaveUpper(words, part(0), part(1)), hn::InterleaveUpper(words, part(2), part(3)), to + 16);
 }
 
-/// m16n8k16 with fp32 sums, as in mma.cpp. Four lanes share a row, so an element of A is spread within each
-/// four.
+/// m16n8k16 with fp32 sums, as in general_mma.cpp. Four lanes share a row, so an element of A is spread
+/// within each four.
 template <bool IsBf16>
 void multiply_m16n8k16(const Op& op, Warp& warp) {
   if (warp.lanes != kAllLanes) return require_whole_warp(op, warp);
@@ -113,16 +113,8 @@ Handler native_mma_handler(const MmaForm& form) {
   if (bits_of(form.a) != 16 || form.b != form.a || form.k != 16 || form.sparse || form.half_sums ||
       form.half_height)
     return nullptr;
-  [[maybe_unused]] const bool is_bf16 = form.a == MmaElement::kBf16;
-#if (HWY_TARGETS & HWY_AVX3) != 0
-  if (best_vector_isa() == VectorIsa::kAvx512)
-    return is_bf16 ? N_AVX3::multiply_m16n8k16<true> : N_AVX3::multiply_m16n8k16<false>;
-#endif
-#if (HWY_TARGETS & HWY_AVX2) != 0
-  if (best_vector_isa() != VectorIsa::kBaseline)
-    return is_bf16 ? N_AVX2::multiply_m16n8k16<true> : N_AVX2::multiply_m16n8k16<false>;
-#endif
-  return nullptr;
+  return form.a == MmaElement::kBf16 ? MEMWARP_WIDEST_OR_NULL(multiply_m16n8k16<true>)
+                                     : MEMWARP_WIDEST_OR_NULL(multiply_m16n8k16<false>);
 }
 
 }  // namespace memwarp::ptx
