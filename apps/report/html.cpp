@@ -50,7 +50,7 @@ std::string html_page(const Json& data) {
   for (const char letter : json_text(data, -1)) escaped += letter == '<' ? "\\u003c" : std::string(1, letter);
   std::string scripts;
   for (const char* name : {"elements.js", "charts.js", "warp.js", "memory_chart.js", "source.js", "launch.js",
-                           "sweep.js", "model.js", "main.js"})
+                           "sweep.js", "model.js", "validation.js", "main.js"})
     scripts += asset(name);
   std::string page = asset("report.html");
   // The user's text goes in last, so that nothing in it is taken for a place to fill.

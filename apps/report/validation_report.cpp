@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "apps/report/reports.hpp"
 #include "apps/report/table.hpp"
 #include "common/csv.hpp"
 #include "sim/study/results_file.hpp"
@@ -28,6 +29,39 @@ std::string points_table(const std::vector<Comparison>& comparisons) {
     }
   }
   return table.render() + "\n";
+}
+
+Json validation_data(const std::vector<Comparison>& comparisons) {
+  Json json{{"schema", kResultsSchema}, {"summaries", Json::array()}, {"points", Json::array()}};
+  for (const ErrorSummary& summary : summarise(comparisons)) {
+    json["summaries"].push_back(
+        {{"gpu", summary.gpu},
+         {"probe", summary.probe->name},
+         {"quantity", summary.probe->outputs[summary.output]},
+         {"error_unit", error_unit(*summary.probe)},
+         {"points", summary.rows},
+         {"fitted_points", summary.fitted_rows},
+         {"mean_error_pct", 100 * summary.mean},
+         {"mean_unfitted_error_pct", summary.mean_unfitted ? Json(100 * *summary.mean_unfitted) : Json()},
+         {"worst_error_pct", 100 * summary.worst},
+         {"within_15_pct", 100 * summary.share_close}});
+  }
+  for (const Comparison& row : comparisons) {
+    Json inputs = row.measured.inputs.numbers;
+    if (!row.measured.inputs.kernel.empty()) inputs["kernel"] = row.measured.inputs.kernel;
+    for (size_t output = 0; output < row.predicted.size(); ++output) {
+      json["points"].push_back({{"gpu", row.gpu},
+                                {"probe", row.measured.probe->name},
+                                {"inputs", inputs},
+                                {"quantity", row.measured.probe->outputs[output]},
+                                {"predicted", row.predicted[output]},
+                                {"measured", row.measured.values[output]},
+                                {"error_pct", 100 * row.error(output)},
+                                {"error_unit", error_unit(*row.measured.probe)},
+                                {"fitted", row.fitted}});
+    }
+  }
+  return json;
 }
 
 }  // namespace
@@ -64,36 +98,14 @@ std::string calibration_text(const Calibration& calibration) {
 }
 
 std::string validation_json(const std::vector<Comparison>& comparisons) {
-  Json json{{"schema", kResultsSchema}, {"summaries", Json::array()}, {"points", Json::array()}};
-  for (const ErrorSummary& summary : summarise(comparisons)) {
-    json["summaries"].push_back(
-        {{"gpu", summary.gpu},
-         {"probe", summary.probe->name},
-         {"quantity", summary.probe->outputs[summary.output]},
-         {"error_unit", error_unit(*summary.probe)},
-         {"points", summary.rows},
-         {"fitted_points", summary.fitted_rows},
-         {"mean_error_pct", 100 * summary.mean},
-         {"mean_unfitted_error_pct", summary.mean_unfitted ? Json(100 * *summary.mean_unfitted) : Json()},
-         {"worst_error_pct", 100 * summary.worst},
-         {"within_15_pct", 100 * summary.share_close}});
-  }
-  for (const Comparison& row : comparisons) {
-    Json inputs = row.measured.inputs.numbers;
-    if (!row.measured.inputs.kernel.empty()) inputs["kernel"] = row.measured.inputs.kernel;
-    for (size_t output = 0; output < row.predicted.size(); ++output) {
-      json["points"].push_back({{"gpu", row.gpu},
-                                {"probe", row.measured.probe->name},
-                                {"inputs", inputs},
-                                {"quantity", row.measured.probe->outputs[output]},
-                                {"predicted", row.predicted[output]},
-                                {"measured", row.measured.values[output]},
-                                {"error_pct", 100 * row.error(output)},
-                                {"error_unit", error_unit(*row.measured.probe)},
-                                {"fitted", row.fitted}});
-    }
-  }
-  return json_text(json) + "\n";
+  return json_text(validation_data(comparisons)) + "\n";
+}
+
+std::string validation_html(const std::vector<Comparison>& comparisons) {
+  Json data = validation_data(comparisons);
+  data["text"] = validation_text(comparisons, false);
+  for (const Comparison& row : comparisons) data["axes"][row.measured.probe->name] = row.measured.probe->axis;
+  return html_page(data);
 }
 
 std::string validation_csv(const std::vector<Comparison>& comparisons) {

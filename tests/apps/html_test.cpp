@@ -60,6 +60,16 @@ TEST_F(HtmlSlow, TheOtherKindsOfReportOpen) {
     EXPECT_THAT(browse(command), testing::StartsWith("used "));
 }
 
+TEST_F(HtmlSlow, ValidationPlotsEachPointAndNamesStayText) {
+  const std::string command = "validate --gpu a40 --rows-of a40 --set 'gpu.name=</script><img src=x>'";
+  EXPECT_EQ(browse(command), "used 1 controls; saw the name");
+  const std::string page = open_page().out;
+  size_t marks = 0;
+  for (size_t at = page.find("<main"); (at = page.find(", predicted ", at + 1)) < page.find("</main>");)
+    ++marks;
+  EXPECT_EQ(marks, sandbox.json(command)["points"].size());
+}
+
 TEST_F(HtmlSlow, APointWithAWrongOutputIsNotPlotted) {
   sandbox.write("k.cu", "__global__ void k(int* out) { *out = VALUE; }");
   sandbox.write("w.yaml",

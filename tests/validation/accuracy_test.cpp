@@ -155,8 +155,8 @@ TEST(Validate, KeepsNamesakesApartAndItsTablesSafe) {
 TEST(Validate, PlotsKeepAGpusNameAsText) {
   const Outcome outcome = Sandbox().memwarp(
       "validate --gpu a40 --probe l1-strides --set 'gpu.name=<script>' --rows-of a40 --html -");
-  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("<circle"), HasSubstr("&#60;script&#62;"),
-                                          testing::Not(HasSubstr("<script"))));
+  EXPECT_THAT(outcome.out,
+              testing::AllOf(HasSubstr(R"("gpu":"\u003cscript>")"), testing::Not(HasSubstr("\"<script"))));
 }
 
 TEST(CalibrateSlow, RecoversKnownValuesFromSimulatedMeasurements) {

@@ -29,13 +29,13 @@ function marker(index, x, y, hollow, title) {
     title && svg("title", {}, title));
 }
 
-// Each series has a name, and a `line` or `marks` or both, as lists of [x, y, title, hollow].
-function plot(title, [xName, xScale], [yName, yScale], series) {
-  const [left, top, width, height] = [105, 15, 760, 340];
+// Each series has a name, and a `line` or `marks` or both, as lists of [x, y, title, hollow]. A small plot has no legend.
+function plot(title, [xName, xScale], [yName, yScale], series, isSmall = false) {
+  const [left, top, width, height] = isSmall ? [75, 15, 420, 230] : [105, 15, 760, 340];
   const x = (value) => left + width * xScale.at(value);
   const y = (value) => top + height * (1 - yScale.at(value));
   const stroke = (index) => ({ fill: "none", stroke: colour(index), "stroke-width": 3, "stroke-dasharray": DASHES[index % 4] });
-  return drawing(1180, Math.max(415, 40 + 24 * series.length), title,
+  return drawing(isSmall ? 530 : 1180, Math.max(height + 75, 40 + 24 * series.length), title,
     yScale.ticks.map(([value, text]) => [svg("path", { class: "rule", d: `M${left} ${y(value)}h${width}` }), label(left - 8, y(value) + 5, text, "end")]),
     xScale.ticks.map(([value, text]) => [svg("path", { class: "rule", d: `M${x(value)} ${top}v${height}` }), label(x(value), top + height + 22, text)]),
     label(left + width / 2, top + height + 50, xName),
@@ -43,9 +43,11 @@ function plot(title, [xName, xScale], [yName, yScale], series) {
     series.map(({ name, line, marks }, index) => [
       line && svg("polyline", { points: line.map(([a, b]) => `${x(a)},${y(b)}`).join(" "), ...stroke(index) }),
       marks?.map(([a, b, text, hollow]) => marker(index, x(a), y(b), hollow, text)),
-      line && svg("path", { d: `M885 ${30 + 24 * index}h44`, ...stroke(index) }),
-      marks && marker(index, 907, 30 + 24 * index),
-      label(938, 35 + 24 * index, name, "start"),
+      !isSmall && [
+        line && svg("path", { d: `M885 ${30 + 24 * index}h44`, ...stroke(index) }),
+        marks && marker(index, 907, 30 + 24 * index),
+        label(938, 35 + 24 * index, name, "start"),
+      ],
     ]));
 }
 

@@ -1,7 +1,11 @@
-// The data is a report of runs, or one warp's access from `explain`.
+// The data is a report of runs, one warp's access from `explain`, or the points of `validate`.
 
 function start(data) {
   const show = (content) => document.getElementById("page").replaceChildren(html("div", {}, content));
+  if (data.summaries) {
+    document.title = "Memwarp: predictions and measurements";
+    return show(validationView(data));
+  }
   if (!data.runs) {
     document.title = `Memwarp: ${data.expression}`;
     return show([html("h2", {}, html("code", { style: "font-size: inherit" }, data.expression), ` in ${data.space} memory`), warpView(data)]);
