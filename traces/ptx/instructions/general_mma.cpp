@@ -17,6 +17,29 @@ constexpr size_t kColumns = 8;
 template <class T>
 using Row = std::array<T, kColumns>;
 
+/// One group of eight rows of A, times as many columns of B as a vector holds, from `first` on.
+template <class T, int Per>
+void multiply_group(const MmaForm& form, const Fragment<T>& a, const Row<T>* b_rows, const uint64_t* places,
+                    int group, size_t first, Row<T>* products) {
+  const hn::CappedTag<T, kColumns> columns;
+  std::array<hn::Vec<decltype(columns)>, 8> sums;
+  for (auto& sum : sums) sum = hn::Zero(columns);
+  for (int k = 0; k < form.k / (form.sparse ? 2 : 1); ++k) {
+    const T* factors = &element_at<Per>(a, form.row_groups(), 8 * group, k);
+    // Not fused, so that every host rounds alike.
+    const auto add = [&](size_t g, size_t row) HWY_ATTR {
+      sums[g] =
+          hn::Add(sums[g], hn::Mul(hn::Set(columns, factors[4 * g]), hn::Load(columns, &b_rows[row][first])));
+    };
+    if (form.sparse) {
+      for (size_t g = 0; g < 8; ++g) add(g, kept_column<Per>(places[size_t{8} * group + g], k));
+    } else {
+      for (size_t g = 0; g < 8; ++g) add(g, k);
+    }
+  }
+  for (size_t g = 0; g < 8; ++g) hn::StoreU(sums[g], columns, &products[size_t{8} * group + g][first]);
+}
+
 template <class T, int Per>
 void multiply(const Op& op, const Warp& warp, const MmaForm& form, std::array<Row<T>, 16>& products) {
   Fragment<T> a;
@@ -28,29 +51,11 @@ void multiply(const Op& op, const Warp& warp, const MmaForm& form, std::array<Ro
     for (size_t n = 0; n < kColumns; ++n) b_rows[k][n] = element_at<Per>(b, 1, n, k);
   }
 
-  const hn::CappedTag<T, kColumns> columns;
-  const int groups = form.row_groups();
   std::array<uint64_t, 16> places;
   if (form.sparse) places = kept_places(op, warp, form);
-  for (size_t first = 0; first < kColumns; first += hn::Lanes(columns)) {
-    for (int group = 0; group < groups; ++group) {
-      std::array<hn::Vec<decltype(columns)>, 8> sums;
-      for (auto& sum : sums) sum = hn::Zero(columns);
-      for (int k = 0; k < form.k / (form.sparse ? 2 : 1); ++k) {
-        const T* factors = &element_at<Per>(a, groups, 8 * group, k);
-        // Not fused, so that every host rounds alike.
-        const auto add = [&](size_t g, size_t row) HWY_ATTR {
-          sums[g] = hn::Add(
-              sums[g], hn::Mul(hn::Set(columns, factors[4 * g]), hn::Load(columns, &b_rows[row][first])));
-        };
-        if (form.sparse) {
-          for (size_t g = 0; g < 8; ++g) add(g, kept_column<Per>(places[size_t{8} * group + g], k));
-        } else {
-          for (size_t g = 0; g < 8; ++g) add(g, k);
-        }
-      }
-      for (size_t g = 0; g < 8; ++g) hn::StoreU(sums[g], columns, &products[size_t{8} * group + g][first]);
-    }
+  for (size_t first = 0; first < kColumns; first += hn::Lanes(hn::CappedTag<T, kColumns>())) {
+    for (int group = 0; group < form.row_groups(); ++group)
+      multiply_group<T, Per>(form, a, b_rows.data(), places.data(), group, first, products.data());
   }
 }
 
