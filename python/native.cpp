@@ -34,34 +34,57 @@ struct Request {
   bool exact = false;
   bool check = true;
   bool hazards = true;
-  bool in_full = true;     ///< With advice and detail, on all cores. A sweep's point has none of these.
   uint64_t max_steps = 0;  ///< Zero for the default.
 };
 
-Job job_for(const std::string& workload, const Request& request, bool is_trace) {
-  Plan plan{.workload = workload, .is_trace = is_trace, .gpus = {request.gpu}};
-  for (const auto& [key, value] : request.settings) plan.settings.push_back({key, value});
-  return make_job(plan, 0);
+std::vector<Assignment> assignments_of(const Settings& settings) {
+  std::vector<Assignment> assignments;
+  for (const auto& [key, value] : settings) assignments.push_back({key, value});
+  return assignments;
 }
 
-Reports report(const Job& job, const Request& request) {
+Plan plan_for(const std::string& workload, const Request& request, bool is_trace = false) {
+  return {.workload = workload,
+          .is_trace = is_trace,
+          .gpus = {request.gpu},
+          .settings = assignments_of(request.settings)};
+}
+
+RunOptions options_for(const Request& request) {
   RunOptions options{.warm = request.warm,
                      .exact = request.exact,
                      .check = request.check,
-                     .threads = request.in_full ? available_cores() : 1,
-                     .advise = request.in_full,
-                     .with_detail = request.in_full,
                      .progress = [](double) { throw_if_interrupted(); },
                      .find_hazards = request.hazards};
   if (request.max_steps != 0) options.max_steps = request.max_steps;
+  return options;
+}
+
+Reports report(const Job& job, const Request& request) {
+  RunOptions options = options_for(request);
+  options.threads = available_cores();
+  options.advise = options.with_detail = true;
   Results results{{run_workload(*job.workload, job.config, options)}};
   results.runs.front().parameters.update(job.further_parameters);
-  return {json_text(to_json(results.runs.front()), -1), text_report(results.runs),
-          request.in_full ? html_report(results) : ""};
+  return {json_text(to_json(results.runs.front()), -1), text_report(results.runs), html_report(results)};
+}
+
+/// Each point sets the same keys. With `is_share`, other processes or threads run the rest of the sweep.
+Reports sweep(const std::string& workload, const std::vector<Settings>& points, const Request& request,
+              bool is_share) {
+  if (points.empty()) return {};
+  Plan plan = plan_for(workload, request);
+  plan.cases.clear();
+  for (const Settings& point : points) plan.cases.push_back({.settings = assignments_of(point)});
+  for (const auto& [key, value] : points.front()) plan.varied_keys.push_back(key);
+  Reports reports;
+  for (const RunResult& run : run_plan(plan, options_for(request), is_share ? 1 : available_cores()))
+    reports.push_back(json_text(to_json(run), -1));
+  return reports;
 }
 
 Reports launch(const LaunchSpec& spec, const std::vector<HostArgument>& arguments, const Request& request) {
-  Job job = job_for(spec.source.name, request, true);
+  Job job = make_job(plan_for(spec.source.name, request, true), 0);
   HostBuffers buffers;
   const auto build = [&](const BuildContext& context) {
     const KernelSignature signature = read_signature(spec.source, spec.kernel, context.gpu.architecture);
@@ -140,9 +163,9 @@ PYBIND11_MODULE(_native, module) {
   py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
   py::register_exception<KernelFault>(module, "KernelFault", PyExc_RuntimeError);
   py::class_<Request>(module, "Request")
-      .def(py::init<std::string, Settings, bool, bool, bool, bool, bool, uint64_t>(), py::kw_only(),
-           py::arg("gpu"), py::arg("settings"), py::arg("warm"), py::arg("exact"), py::arg("check"),
-           py::arg("hazards"), py::arg("in_full"), py::arg("max_steps"));
+      .def(py::init<std::string, Settings, bool, bool, bool, bool, uint64_t>(), py::kw_only(), py::arg("gpu"),
+           py::arg("settings"), py::arg("warm"), py::arg("exact"), py::arg("check"), py::arg("hazards"),
+           py::arg("max_steps"));
   py::class_<ptx::KernelSource>(module, "Source")
       .def(py::init<std::string, std::string, bool, std::vector<std::string>, std::vector<std::string>>());
   module.def("read_source",
@@ -151,8 +174,11 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Task>(module, "Task").def("wait", &Task::wait, Unlocked()).def("cancel", &Task::cancel);
   module.def("stop_all", &Task::stop_all, Unlocked());
   module.def("start_run", [](const std::string& workload, const Request& request) {
-    return Task([workload, request] { return report(job_for(workload, request, false), request); });
+    return Task([workload, request] { return report(make_job(plan_for(workload, request), 0), request); });
   });
+  module.def("start_sweep",
+             [](const std::string& workload, const std::vector<Settings>& points, const Request& request,
+                bool is_share) { return Task([=] { return sweep(workload, points, request, is_share); }); });
   module.def("start_launch", start_launch);
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace memwarp {
 
-/// The report as JSON, as text and as a page.
-using Reports = std::array<std::string, 3>;
+/// A run's report as JSON, as text and as a page; or the JSON of each point of a sweep.
+using Reports = std::vector<std::string>;
 
 /// Work on a thread of its own, so that Python can handle a signal whatever that work is doing.
 class Task {

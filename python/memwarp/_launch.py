@@ -61,7 +61,7 @@ def launch(
         array_value(name, staged.places[name]) if name in arrays else plain_value(name, argument)
         for name, argument in args.items()
     ]
-    result = wait_for(
+    reports = wait_for(
         _native.start_launch(
             _source(source, defines or {}, include),
             kernel,
@@ -73,4 +73,4 @@ def launch(
         )
     )
     staged.write_back()
-    return with_warnings(result)
+    return with_warnings(Result.from_reports(reports))

@@ -13,7 +13,6 @@ class Request:
         exact: bool,
         check: bool,
         hazards: bool,
-        in_full: bool,
         max_steps: int,
     ) -> None: ...
 
@@ -45,6 +44,9 @@ class Task:
 def read_source(path: str, /) -> bytes: ...
 def stop_all() -> None: ...
 def start_run(workload: str, request: Request, /) -> Task: ...
+def start_sweep(
+    workload: str, points: list[list[tuple[str, str]]], request: Request, is_share: bool, /
+) -> Task: ...
 def start_launch(
     source: Source,
     kernel: str,

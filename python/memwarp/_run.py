@@ -23,6 +23,10 @@ def as_text(value: object) -> str:
     return str(int(value) if isinstance(value, bool) else value)
 
 
+def as_texts(settings: Mapping[str, object]) -> list[tuple[str, str]]:
+    return [(key, as_text(value)) for key, value in settings.items()]
+
+
 def whole_number(name: str, value: object, least: int, bits: int) -> int:
     if isinstance(value, numbers.Real) and not value < least and value < 2**bits and value % 1 == 0:
         return operator.index(math.floor(value))
@@ -37,31 +41,28 @@ def make_request(
     exact: bool,
     hazards: bool,
     check: bool = True,
-    in_full: bool = True,
     max_steps: int | None = None,
 ) -> _native.Request:
     if cache not in ("cold", "warm"):
         raise _native.InputError(f"cache is {cache!r}, but must be 'cold' or 'warm'")
-    texts = [(key, as_text(value)) for key, value in settings.items()]
     return _native.Request(
         gpu=os.fspath(gpu),
-        settings=texts,
+        settings=as_texts(settings),
         warm=cache == "warm",
         exact=exact,
         check=check,
         hazards=hazards,
-        in_full=in_full,
         max_steps=0 if max_steps is None else whole_number("max_steps", max_steps, 1, 64),
     )
 
 
-def wait_for(task: _native.Task, stop: threading.Event | None = None) -> Result:
+def wait_for(task: _native.Task, stop: threading.Event | None = None) -> list[str]:
     """Python handles signals between the waits."""
     try:
         while (reports := task.wait(0.05)) is None:
             if stop is not None and stop.is_set():
                 raise CancelledError
-        return Result.from_reports(reports)
+        return reports
     finally:
         task.cancel()
 
@@ -99,4 +100,4 @@ def run(
     request = make_request(
         gpu, settings or {}, cache, exact=exact, check=check, hazards=hazards, max_steps=max_steps
     )
-    return with_warnings(wait_for(_native.start_run(os.fspath(workload), request)))
+    return with_warnings(Result.from_reports(wait_for(_native.start_run(os.fspath(workload), request))))

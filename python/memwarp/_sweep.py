@@ -1,21 +1,25 @@
 """Many runs, here or on other machines, as a table."""
 
 import itertools
+import json
 import math
 import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from . import _native
-from ._run import Cache, PathLike, make_request, wait_for, warn_of_hazards
+from ._result import Result
+from ._run import Cache, PathLike, as_texts, make_request, wait_for, warn_of_hazards
 
 if TYPE_CHECKING:
     import pandas
+
+Settings = dict[str, object]
+Row = dict[str, Any]
 
 
 class Executor(Protocol):
@@ -24,30 +28,53 @@ class Executor(Protocol):
     def submit(self, function: Callable[..., Any], /, *args: Any) -> Any: ...
 
 
-def _row(
-    workload: str,
-    gpu: str,
-    cache: Cache,
-    switches: dict[str, bool],
-    stop: threading.Event | None,
-    settings: dict[str, object],
-) -> dict[str, Any]:
-    try:
-        request = make_request(gpu, settings, cache, **switches, in_full=False, max_steps=None)
-        result = wait_for(_native.start_run(workload, request), stop)
-    except (_native.InputError, _native.KernelFault) as error:
-        return {"gpu": gpu, **settings, "error": str(error)}
-    figures = {key: value for key, value in result.data.items() if type(value) in (int, float)}
-    figures["hazard_count"] = len(result.hazards) if switches["hazards"] else math.nan
+def _row(settings: Settings, run: dict[str, Any]) -> Row:
+    if "error" in run:
+        return {"gpu": run["gpu"], **settings, "error": run["error"]}
+    result = Result(run, "", "")
+    figures = {key: value for key, value in run.items() if type(value) in (int, float) and key != "point"}
+    figures["hazard_count"] = len(result.hazards) if run["hazards_searched"] else math.nan
     notes = {"check": result.check, "warnings": "; ".join(result.warnings), "error": ""}
-    return {"gpu": result.data["gpu"], **settings, **figures, **notes, **result.metrics}
+    return {"gpu": run["gpu"], **settings, **figures, **notes, **result.metrics}
 
 
-def _result(future: Any) -> Any:
-    """A wait without end would miss a Ctrl-C that came just before it, or to another thread."""
-    while not future.done():
-        time.sleep(0.01)
-    return future.result()
+def _run_points(
+    workload: str,
+    request: Callable[[], _native.Request],
+    gpu: str,
+    points: list[Settings],
+    stop: threading.Event | None = None,
+    is_share: bool = False,
+) -> list[Row]:
+    try:
+        task = _native.start_sweep(workload, [as_texts(point) for point in points], request(), is_share)
+        runs = [json.loads(report) for report in wait_for(task, stop)]
+    except (_native.InputError, _native.KernelFault) as error:
+        runs = [{"gpu": gpu, "error": str(error)}] * len(points)
+    return list(map(_row, points, runs))
+
+
+def _spread(executor: Executor, run_points: Callable[..., list[Row]], points: list[Settings]) -> list[Row]:
+    stop = threading.Event()
+    # An event cannot be sent to another process.
+    share = partial(
+        run_points, stop=stop if isinstance(executor, ThreadPoolExecutor) else None, is_share=True
+    )
+    futures, rows = [], []
+    try:
+        for point in points:
+            futures.append(executor.submit(share, [point]))
+        for future in futures:
+            # A wait without end would miss a Ctrl-C that came just before it, or to another thread.
+            while not future.done():
+                time.sleep(0.01)
+            rows += future.result()
+    except BaseException:
+        stop.set()
+        for future in futures:
+            future.cancel()
+        raise
+    return rows
 
 
 def sweep(
@@ -73,26 +100,9 @@ def sweep(
     points = [
         {**(settings or {}), **dict(zip(vary, values, strict=True))} for values in itertools.product(*axes)
     ]
-    switches = {"exact": exact, "check": check, "hazards": hazards}
-    stop = threading.Event()
-    # An event cannot be sent to another process.
-    is_local = executor is None or isinstance(executor, ThreadPoolExecutor)
-    row = partial(_row, os.fspath(workload), os.fspath(gpu), cache, switches, stop if is_local else None)
-    with (
-        ThreadPoolExecutor(len(os.sched_getaffinity(0)))
-        if executor is None
-        else nullcontext(executor) as pool
-    ):
-        futures = []
-        try:
-            for point in points:
-                futures.append(pool.submit(row, point))
-            rows = [_result(future) for future in futures]
-        except BaseException:
-            stop.set()
-            for future in futures:
-                future.cancel()
-            raise
+    request = partial(make_request, gpu, {}, cache, exact=exact, check=check, hazards=hazards)
+    run_points = partial(_run_points, os.fspath(workload), request, os.fspath(gpu))
+    rows = run_points(points) if executor is None else _spread(executor, run_points, points)
     if rows and all(row["error"] for row in rows):
         raise _native.InputError(rows[0]["error"])
     if racing := sum(row.get("hazard_count", 0) > 0 for row in rows):

@@ -111,7 +111,7 @@ class PlanRunner {
         }
         result.label = job.label;
         result.parameters.update(job.further_parameters);
-        if (plan_->cases.size() > 1 || !plan_->axes.empty() || !job.label.empty())
+        if (plan_->cases.size() > 1 || !plan_->varied_keys.empty() || !job.label.empty())
           result.point = part_->points[index];
         if (part_->on_result) part_->on_result(result);
       });
@@ -141,7 +141,7 @@ class PlanRunner {
 
   template <class Action>
   void attempt(size_t index, Action action) {
-    if (plan_->axes.empty()) return action();
+    if (plan_->varied_keys.empty()) return action();
     try {
       action();
     } catch (const InputError& error) {

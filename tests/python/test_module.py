@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import memwarp
@@ -90,6 +90,22 @@ def test_a_point_that_cannot_run_is_a_row_with_its_reason():
         table = memwarp.sweep("saxpy", {"elements": [1000, -1], "gpu": ["a100", "h100"]}, executor=pool)
     assert list(table.gpu) == ["a100", "h100"] * 2
     assert list(table.error != "") == list(table.time_us.isna()) == [False, False, True, True]
+
+
+def test_a_sweep_here_and_on_an_executor_give_one_table():
+    vary = {"gpu.l2.size": ["3MiB", "nonsense", "6MiB"], "compressible": ["x", "x,y"]}
+    table = memwarp.sweep("saxpy", vary, {"elements": 5000}, gpu="a40")
+    assert list(table.compressible) == ["x", "x,y"] * 3 and "point" not in table
+    assert list(table.error != "") == [False, False, True, True, False, False]
+    with ThreadPoolExecutor(2) as pool:
+        spread = memwarp.sweep("saxpy", vary, {"elements": 5000}, gpu="a40", executor=pool)
+    pd.testing.assert_frame_equal(spread, table)
+
+
+def test_a_sweep_with_no_point_that_runs():
+    assert memwarp.sweep("saxpy", {"elements": []}).empty
+    with pytest.raises(memwarp.InputError, match="elements is '-1'"):
+        memwarp.sweep("saxpy", {"elements": [-1, -2]})
 
 
 def test_a_sweep_on_dask_outlives_a_worker():
