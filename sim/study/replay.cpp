@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "common/error.hpp"
+#include "sim/study/hazards_json.hpp"
 #include "traces/file/trace_io.hpp"
 #include "traces/stream/block_store.hpp"
 
@@ -12,16 +13,6 @@ namespace memwarp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-void for_each_hazard_field(auto& hazard, auto visit) {
-  visit("kind", hazard.kind);
-  visit("kernel", hazard.kernel);
-  visit("path", hazard.path);
-  visit("line", hazard.line);
-  visit("other_path", hazard.other_path);
-  visit("other_line", hazard.other_line);
-  visit("text", hazard.text);
-}
 
 RunResult from_summary(const Json& summary, const fs::path& trace, int architecture) {
   try {
@@ -32,9 +23,7 @@ RunResult from_summary(const Json& summary, const fs::path& trace, int architect
       throw InputError("{}: the trace is damaged (its parameters)", trace.string());
     if (summary.contains("weight_bytes")) result.weight_bytes = summary["weight_bytes"];
     result.hazards_searched = summary.contains("hazards");
-    for (const Json& stored : summary.value("hazards", Json::array()))
-      for_each_hazard_field(result.hazards.emplace_back(),
-                            [&](const char* name, auto& field) { stored.at(name).get_to(field); });
+    result.hazards = hazards_from_json(summary.value("hazards", Json::array()));
     const Json figures = summary.value("figures", Json::object());
     for (const auto& figure : figures.items())
       result.figures.emplace_back(figure.key(), figure.value().get<double>());
@@ -57,11 +46,7 @@ Json trace_summary(const RunResult& facts, int architecture) {
                {"architecture", architecture},
                {"warnings", facts.warnings}};
   if (facts.weight_bytes) summary["weight_bytes"] = *facts.weight_bytes;
-  if (facts.hazards_searched) summary["hazards"] = Json::array();
-  for (const Hazard& hazard : facts.hazards) {
-    Json& stored = summary["hazards"].emplace_back();
-    for_each_hazard_field(hazard, [&](const char* name, const auto& field) { stored[name] = field; });
-  }
+  if (facts.hazards_searched || !facts.hazards.empty()) summary["hazards"] = hazards_to_json(facts.hazards);
   for (const auto& [name, value] : facts.figures) {
     if (std::isfinite(value)) summary["figures"][name] = value;
   }

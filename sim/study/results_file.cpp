@@ -8,6 +8,7 @@
 
 #include "common/error.hpp"
 #include "sim/analysis/metrics.hpp"
+#include "sim/study/hazards_json.hpp"
 #include "traces/file/json_text.hpp"
 
 namespace memwarp {
@@ -290,6 +291,14 @@ RunResult read_run(const Json& json) {
 }
 
 }  // namespace
+
+Json hazards_to_json(const std::vector<Hazard>& hazards) { return Writer::write(hazards); }
+
+std::vector<Hazard> hazards_from_json(const Json& list) {
+  std::vector<Hazard> hazards;
+  Reader::read(list, hazards);
+  return hazards;
+}
 
 Json to_json(const RunResult& run, bool with_detail) {
   Json json = Writer::write(run);
