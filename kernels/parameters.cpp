@@ -9,12 +9,17 @@ namespace memwarp {
 
 std::string Parameter::values_text() const {
   if (const auto* choices = std::get_if<Choices>(&values)) return join(*choices);
-  if (const auto* text = std::get_if<Text>(&values)) return text->form;
+  if (const auto* file = std::get_if<File>(&values))
+    return fmt::format("{}, or {}", default_value, file->form);
   if (const auto* interval = std::get_if<Interval>(&values))
     return fmt::format("{} to {}", interval->minimum, interval->maximum);
   const auto& range = std::get<Range>(values);
   const std::string step = range.multiple_of == 1 ? "" : fmt::format("a multiple of {}, ", range.multiple_of);
   return fmt::format("{}{} to {}", step, range.minimum, range.maximum);
+}
+
+bool Parameter::names_file(const std::string& value) const {
+  return std::holds_alternative<File>(values) && lower_case(value) != default_value;
 }
 
 Parameters::Value Parameters::parse(const Parameter& parameter, const std::string& text) {
@@ -25,7 +30,7 @@ Parameters::Value Parameters::parse(const Parameter& parameter, const std::strin
     throw InputError("{} is '{}'{}, but must be one of {}", parameter.name, text, suggest(text, *choices),
                      parameter.values_text());
   }
-  if (std::holds_alternative<Parameter::Text>(parameter.values)) return text;
+  if (std::holds_alternative<Parameter::File>(parameter.values)) return text;
   if (const auto* interval = std::get_if<Parameter::Interval>(&parameter.values)) {
     const auto number = parse_number(text);
     if (number && *number >= interval->minimum && *number <= interval->maximum) return *number;
@@ -56,6 +61,8 @@ Parameters::Parameters(const std::string& workload, const std::vector<Parameter>
                        join(names));
     values_[index].second = parse(table[index], text);
     given_.insert(names[index]);
+    files_.erase(names[index]);
+    if (table[index].names_file(text)) files_.insert(names[index]);
   }
 }
 

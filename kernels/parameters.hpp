@@ -22,17 +22,19 @@ struct Parameter {
     double minimum;
     double maximum;
   };
-  struct Text {
+  /// A path, or the parameter's default, which is a word that stands for no file.
+  struct File {
     std::string form;
   };
   using Choices = std::vector<std::string>;
 
   std::string name;
   std::string default_value;
-  std::variant<Range, Choices, Interval, Text> values;
+  std::variant<Range, Choices, Interval, File> values;
   std::string meaning;
 
   std::string values_text() const;
+  bool names_file(const std::string& value) const;
 };
 
 /// A value for each parameter of a table, checked against it.
@@ -48,6 +50,7 @@ class Parameters {
   const std::string& text(std::string_view name) const { return std::get<std::string>(find(name)); }
   bool is_on(std::string_view name) const { return text(name) == "yes"; }
   bool is_given(const std::string& name) const { return given_.contains(name); }
+  bool names_file(const std::string& name) const { return files_.contains(name); }
 
   /// Records the value that is really used, where a format, a file or the GPU decides it. If there is a
   /// `reason` and the user asked for another value, that is a warning.
@@ -61,6 +64,7 @@ class Parameters {
 
   std::vector<std::pair<std::string, Value>> values_;
   std::set<std::string> given_;
+  std::set<std::string> files_;
   std::vector<std::string> warnings_;
 };
 

@@ -16,17 +16,12 @@ double density_of(const SparseMatrix& matrix) {
 
 }  // namespace
 
-bool names_matrix_file(const Parameters& parameters) {
-  return lower_case(parameters.text("matrix")) != "none";
-}
-
 std::vector<Parameter> with_sparse_parameters(std::vector<Parameter> own) {
   own.insert(own.begin(),
              {format_parameter({"fp16", "fp32", "bf16", "fp8_e4m3", "fp8_e5m2", "int8", "int4"},
                                "Of the values; 8 bits and fewer have a scale for each row"),
               {"density", "0.25", Parameter::Interval{1e-9, 1}, "The share of the weights that is kept"}});
-  own.push_back(
-      {"matrix", "none", Parameter::Text{"none, or FILE"}, "A Matrix Market file, in place of weights"});
+  own.push_back({"matrix", "none", Parameter::File{"FILE"}, "A Matrix Market file, in place of weights"});
   return with_matrix_parameters(4096, 4096, std::move(own));
 }
 
@@ -40,8 +35,8 @@ SparseProblem problem_of(SparseMatrix matrix, Parameters& parameters, const Buil
 }
 
 SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context, const Pruner& prune) {
-  if (names_matrix_file(parameters)) {
-    if (names_weights_file(parameters)) throw InputError("give matrix or weights, and not both");
+  if (parameters.names_file("matrix")) {
+    if (parameters.names_file("weights")) throw InputError("give matrix or weights, and not both");
     SparseMatrix matrix = read_matrix_market(parameters.text("matrix"));
     parameters.settle("density", density_of(matrix), "the matrix decides it");
     // A real matrix's values seldom stay within fp16.

@@ -20,8 +20,6 @@ using Pruner = std::function<void(std::span<const std::vector<float>> band, Spar
 /// `rows`, `cols`, `weights`, `format`, `density` and `matrix`, with a workload's own.
 std::vector<Parameter> with_sparse_parameters(std::vector<Parameter> own);
 
-bool names_matrix_file(const Parameters& parameters);
-
 /// For a matrix that was never dense. It settles `rows` and `cols`.
 SparseProblem problem_of(SparseMatrix matrix, Parameters& parameters, const BuildContext& context);
 /// From the file `matrix` if there is one, and otherwise from `weights`. It settles `density`.

@@ -14,8 +14,8 @@ SparseProblem make_problem(Parameters& parameters, const BuildContext& context) 
   constexpr uint64_t kMostPrunedByDefault = 1 << 28;
   const uint64_t rows = parameters.number("rows");
   const uint64_t cols = parameters.number("cols");
-  if (names_matrix_file(parameters) || names_weights_file(parameters)) {
-    parameters.settle("structure", names_matrix_file(parameters) ? "auto" : "pruned",
+  if (parameters.names_file("matrix") || parameters.names_file("weights")) {
+    parameters.settle("structure", parameters.names_file("matrix") ? "auto" : "pruned",
                       "the values come from a file");
   } else if (parameters.text("structure") == "auto") {
     parameters.settle("structure", rows * cols <= kMostPrunedByDefault ? "pruned" : "uniform");

@@ -29,7 +29,7 @@ Weights::Weights(Parameters& parameters)
     : source_(parameters.text("weights")),
       rows_(parameters.number("rows")),
       cols_(parameters.number("cols")) {
-  if (!names_weights_file(parameters)) return;
+  if (!parameters.names_file("weights")) return;
   const auto [path, name] = split_source(source_);
   file_ = std::make_shared<TensorFile>(path);
   tensor_ = as_layer_matrix(file_->find(name), file_->tensors());
@@ -67,15 +67,10 @@ const std::byte* Weights::stored_row(uint64_t row, const Format& format) const {
   return usable ? file_->row_data(*tensor_, row) : nullptr;
 }
 
-bool names_weights_file(const Parameters& parameters) {
-  return lower_case(parameters.text("weights")) != "random";
-}
-
 std::vector<Parameter> with_matrix_parameters(uint64_t rows, uint64_t cols, std::vector<Parameter> own) {
   own.insert(own.begin(), {{"rows", std::to_string(rows), Parameter::Range{1, kMaxSide}, "Outputs"},
                            {"cols", std::to_string(cols), Parameter::Range{1, kMaxSide}, "Inputs"}});
-  own.push_back(
-      {"weights", "random", Parameter::Text{"random, or FILE:TENSOR"}, "From safetensors, GGUF or .npy"});
+  own.push_back({"weights", "random", Parameter::File{"FILE:TENSOR"}, "From safetensors, GGUF or .npy"});
   return own;
 }
 

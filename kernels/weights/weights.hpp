@@ -28,8 +28,6 @@ class Weights {
   uint64_t cols_;
 };
 
-bool names_weights_file(const Parameters& parameters);
-
 /// `rows`, `cols` and `weights`, around a workload's own.
 std::vector<Parameter> with_matrix_parameters(uint64_t rows, uint64_t cols, std::vector<Parameter> own);
 

@@ -8,6 +8,7 @@
 #include "hwmodels/config/loader.hpp"
 #include "kernels/user/workload_file.hpp"
 #include "sim/study/plan_paths.hpp"
+#include "sim/study/work.hpp"
 #include "traces/ptx/compile/cache.hpp"
 #include "traces/ptx/compile/compiled_files.hpp"
 
@@ -77,6 +78,7 @@ std::vector<PortableSet> portable_sets(const nlohmann::ordered_json& list) {
 
 void note_inputs(const Plan& plan) {
   std::set<std::string> names{fs::path(plan.workload) / "config.json"};
+  if (!is_builtin_workload(plan.workload)) names.insert(plan.workload);
   std::set<std::string> gpus;
   for (size_t point = 0; point < plan.point_count(); ++point) gpus.insert(plan.gpu_of(point));
   for (const std::string& gpu : gpus) {

@@ -144,9 +144,8 @@ std::string sweep_as_study(const Plan& plan, const fs::path& destination) {
   study["cache"] = plan.warm ? "warm" : "cold";
   if (!plan.settings.empty()) study["set"] = write_settings(moved.settings);
   if (plan.launch != FileLaunch{}) study["launch"] = write_launch(moved.launch);
-  for (const std::string& text : plan.axes) {
-    Assignment axis = parse_assignment(text, "--vary");
-    change_paths(axis, relative);
+  for (const std::string& text : moved.axes) {
+    const Assignment axis = parse_assignment(text, "--vary");
     study["vary"][axis.key] = axis.value;
   }
   return YAML::Dump(study) + "\n";
