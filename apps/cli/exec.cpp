@@ -162,6 +162,7 @@ ExitStatus exec_command(const SimulateFlags& flags, const ExecFlags& program) {
                          .kernel = program.kernel,
                          .launches = parse_launches(program.launches)};
   request.options.threads = thread_count(flags.threads);
+  request.options.repeats = false;
   // The program may change its folder.
   if (!flags.trace.empty()) request.options.trace_path = fs::absolute(flags.trace);
   for (const Assignment& setting : plan.settings) {

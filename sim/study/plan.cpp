@@ -5,7 +5,7 @@
 #include "kernels/builtin_workloads.hpp"
 #include "kernels/user/workload_file.hpp"
 #include "sim/study/axis.hpp"
-#include "traces/file/json_text.hpp"
+#include "sim/study/identity.hpp"
 
 namespace memwarp {
 namespace {
@@ -77,12 +77,10 @@ ResolvedWorkload with_compression(ResolvedWorkload workload,
 
 std::string trace_key(const std::string& workload, const std::vector<Assignment>& settings,
                       const GpuConfig& config) {
-  Json key{workload, config.architecture(), config.dram.size};
-  for (const auto& [name, value] : settings) key.push_back({name, value});
   // A built-in workload may ask the GPU before it chooses its launches.
-  if (!is_kernel_file(workload) && !is_workload_file(workload))
-    key.push_back({config.sm.count, config.sm.shared_size, config.sm.shared_reserved});
-  return json_text(key, -1);
+  const bool may_ask = !is_kernel_file(workload) && !is_workload_file(workload);
+  return identity_of(workload, settings, config.architecture(), config.dram.size,
+                     may_ask ? properties_of(config) : GpuProperties{});
 }
 
 }  // namespace

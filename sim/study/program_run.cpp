@@ -8,9 +8,7 @@
 #include <utility>
 
 #include "hwmodels/config/loader.hpp"
-#include "traces/file/json_text.hpp"
-#include "traces/file/launch_json.hpp"
-#include "traces/ptx/compile/cache.hpp"
+#include "sim/study/identity.hpp"
 #include "traces/stream/block_store.hpp"
 
 namespace memwarp {
@@ -21,19 +19,10 @@ constexpr size_t kFewBuffers = 32;
 /// A launch of so few warps gains nothing from being timed while it runs.
 constexpr uint64_t kFewWarps = 1024;
 
-/// An equal call is likely to make an equal trace, and no more than likely.
-std::string call_of(const LaunchInfo& info, const ptx::LaunchRequest& request) {
-  std::string call = fmt::format("{} {} {} ", info.kernel, info.grid.count(), info.block.count());
-  for (const ptx::Argument& argument : request.arguments)
-    call.append(reinterpret_cast<const char*>(argument.bytes.data()), argument.bytes.size());
-  return ptx::digest(call);
-}
-
 /// All that a saved trace of the launch would hold.
 std::string trace_identity(LaunchInfo info, const TraceSurvey& survey) {
   info.buffers = survey.touched_buffers();
-  return ptx::digest(
-      fmt::format("{} {} {}", survey.digest()[0], survey.digest()[1], json_text(launch_to_json(info), -1)));
+  return identity_of(info, survey.digest()[0], survey.digest()[1]);
 }
 
 void erase_untouched_buffers(LaunchResult& launch) {
@@ -132,7 +121,8 @@ void ProgramRun::run_timed(const std::shared_ptr<ptx::KernelLaunch>& launch,
                            const ptx::LaunchRequest& request) {
   const LaunchInfo& info = launch->info();
   const bool can_repeat = !request_.options.warm && request_.options.trace_path.empty();
-  const bool may_repeat = can_repeat && (!calls_.insert(call_of(info, request)).second ||
+  // An equal call is likely to make an equal trace, and no more than likely.
+  const bool may_repeat = can_repeat && (!calls_.insert(identity_of(info.kernel, request)).second ||
                                          info.grid.count() * info.warps_per_block() <= kFewWarps);
   TraceSurvey survey(info.code, memory_);
   std::optional<LaunchResult> result;

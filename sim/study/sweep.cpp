@@ -1,12 +1,12 @@
 #include "sim/study/sweep.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include <map>
 #include <span>
 
 #include "common/error.hpp"
 #include "common/inputs.hpp"
+#include "sim/study/identity.hpp"
 #include "sim/study/plan_inputs.hpp"
 #include "traces/file/json_text.hpp"
 #include "traces/ptx/compile/cache.hpp"
@@ -18,43 +18,25 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json to_json(const std::vector<Assignment>& settings) {
-  Json list = Json::array();
-  for (const auto& [key, value] : settings) list.push_back(fmt::format("{}={}", key, value));
-  return list;
-}
-
-/// All that decides the results, apart from what the files hold.
-Json identity_of(const Plan& plan, const RunOptions& options) {
-  const FileLaunch& launch = plan.launch;
-  Json identity{plan.workload,
-                plan.gpus,
-                to_json(plan.settings),
-                launch.kernel,
-                launch.tolerance.value_or(-1),
-                options.warm,
-                options.exact,
-                options.check,
-                options.advise,
-                options.compare_compression,
-                options.max_steps,
-                options.find_hazards};
-  for (const auto& part : kLaunchShape) identity.push_back(launch.*part.field);
-  for (const auto& part : kLaunchLists) identity.push_back(launch.*part.field);
-  for (const Case& one : plan.cases) identity.push_back({one.label, one.workload, to_json(one.settings)});
-  return identity;
-}
-
 /// The program, the compilers and their flags, in terms that are the same on another machine.
-Json tools_of(const Plan& plan) {
+std::string identity_of_tools(const Plan& plan) {
   static const std::string program = ptx::file_digest("/proc/self/exe");
-  Json tools{program};
-  if (plan.is_trace) return tools;
+  if (plan.is_trace) return program;
   const ptx::Toolkit& toolkit = ptx::find_toolkit();
-  for (const fs::path& tool : {toolkit.ptxas, toolkit.nvcc, toolkit.nvrtc})
-    tools.push_back(tool.empty() ? 0 : fs::file_size(tool));
-  tools.push_back(ptx::CompilerEnvironment().flags);
-  return tools;
+  const auto size = [](const fs::path& tool) { return tool.empty() ? 0 : fs::file_size(tool); };
+  return identity_of(program, size(toolkit.ptxas), size(toolkit.nvcc), size(toolkit.nvrtc),
+                     ptx::CompilerEnvironment().flags);
+}
+
+/// All that decides the results, apart from what the files hold. A field counts unless it is reset here.
+std::string identity_of_sweep(Plan plan, RunOptions options) {
+  plan.axes.clear();  // The cases have their values, however those were written.
+  plan.launch.dumps.clear();
+  options.threads = 1;
+  options.with_detail = false;
+  options.trace_path.clear();
+  options.trace_format.clear();
+  return identity_of(plan, options, identity_of_tools(plan));
 }
 
 bool describes_sweep(const Json& sweep) {
@@ -120,7 +102,7 @@ Json describe_sweep(const Plan& plan, const RunOptions& options) {
       values.push_back(setting.value);
     cases.push_back({{"values", values}, {"baseline", one.baseline}});
   }
-  return {{"id", ptx::digest(json_text({identity_of(plan, options), tools_of(plan)}, -1))},
+  return {{"id", identity_of_sweep(plan, options)},
           {"title", plan.title.empty() ? plan.workload : plan.title},
           {"points", plan.point_count()},
           {"keys", plan.varied_keys},
@@ -129,14 +111,11 @@ Json describe_sweep(const Plan& plan, const RunOptions& options) {
 
 Journal::Journal(const Plan& plan, const RunOptions& options, Shard shard) {
   if (ptx::cache_folder().empty()) return;
-  const Json identity{identity_of(plan, options),
-                      tools_of(plan),
-                      plan.is_trace ? "" : ptx::find_toolkit().identity + ptx::CompilerEnvironment().identity,
-                      fs::current_path().string(),
-                      options.with_detail,
-                      shard.index,
-                      shard.count};
-  folder_ = ptx::cache_folder() / "sweeps" / ptx::digest(json_text(identity, -1));
+  const std::string compiler =
+      plan.is_trace ? "" : ptx::find_toolkit().identity + ptx::CompilerEnvironment().identity;
+  folder_ =
+      ptx::cache_folder() / "sweeps" /
+      identity_of(identity_of_sweep(plan, options), compiler, fs::current_path(), options.with_detail, shard);
 }
 
 std::vector<ptx::FileSet> Journal::unchanged_inputs() const {

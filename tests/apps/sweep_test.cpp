@@ -1,11 +1,15 @@
 #include <fmt/format.h>
 #include <algorithm>
+#include <set>
 #include <string>
 
 #include <gmock/gmock.h>
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "sim/study/axis.hpp"
+#include "sim/study/identity.hpp"
+#include "sim/study/plan_paths.hpp"
+#include "sim/study/sweep.hpp"
 #include "tests/support/support.hpp"
 
 namespace memwarp::test {
@@ -23,6 +27,55 @@ TEST(Axis, ExpandsRanges) {
   EXPECT_THAT(expand_axis("512KiB..2MiB:x2,../a.npy", 99), ElementsAre("512KiB", "1MiB", "2MiB", "../a.npy"));
   for (const char* bad : {"1..", "4..1", "1..4:0", "0..4:x2", "1..4:x1", "1..1e18"})
     EXPECT_THROW(expand_axis(bad, 99), InputError) << bad;
+}
+
+TEST(Identity, EveryFieldCountsAndNoCallbackDoes) {
+  struct Work {
+    std::string first;
+    std::string second;
+    std::optional<double> limit;
+    std::vector<Assignment> settings;
+    fs::path file;
+    std::function<void()> callback;
+  };
+  std::set<std::string> identities;
+  for (const Work& work : std::vector<Work>{{},
+                                            {.first = "a"},
+                                            {.second = "a"},
+                                            {.first = "\xfe"},
+                                            {.first = "\xff"},
+                                            {.limit = 0},
+                                            {.limit = 1},
+                                            {.settings = {{"a", ""}}},
+                                            {.settings = {{"", "a"}}},
+                                            {.file = "a"}})
+    EXPECT_TRUE(identities.insert(identity_of(work)).second) << identities.size();
+  EXPECT_EQ(identity_of(Work{.callback = [] {}}), identity_of(Work{}));
+}
+
+TEST(Identity, ASweepsFollowsWhatChangesItsResults) {
+  const auto id = [](const std::string& axis, const RunOptions& options) {
+    Plan plan{.workload = "copy", .gpus = {"a40"}};
+    plan.vary(axis);
+    return describe_sweep(plan, options)["id"].get<std::string>();
+  };
+  EXPECT_EQ(id("width=1,2", {}), id("width=1..2", {.threads = 4, .with_detail = true}));
+  EXPECT_NE(id("width=1,2", {}), id("width=1,4", {}));
+  EXPECT_NE(id("width=1,2", {}), id("width=1,2", {.repeats = false}));
+}
+
+TEST(PlanPaths, AreTheValuesThatAreDeclaredAsFiles) {
+  const auto moved = [](const std::string& workload, const Assignment& setting) {
+    Plan plan{.workload = workload, .settings = {setting}};
+    change_paths(plan, [](const std::string& path) { return "sub/" + path; });
+    return plan.settings.front().value;
+  };
+  EXPECT_EQ(moved("spmv", {"Matrix", "bare"}), "sub/bare");
+  EXPECT_EQ(moved("GEMV", {"weights", "a,b.npy:w"}), "sub/a,b.npy:w");
+  EXPECT_EQ(moved("gemv", {"weights", "Random"}), "Random");
+  EXPECT_EQ(moved("k.cu", {"WEIGHTS", "0.5f"}), "0.5f");
+  EXPECT_EQ(moved("gemv", {"gpu.name", "a/b.c"}), "a/b.c");
+  EXPECT_EQ(moved("k.cu", {"gpu", "g.yaml"}), "sub/g.yaml");
 }
 
 class Sweep : public testing::Test {
@@ -127,6 +180,19 @@ TEST_F(Sweep, AStudyFindsItsGpusAndAFailedPointNamesItsOwn) {
   EXPECT_EQ(runs[3]["gpu"], "datasheets/a40");
   const Json again = Json::parse(sandbox.shell("cd sub && memwarp study ../sub/s.yaml --json -").out)["runs"];
   for (const int point : {0, 2}) EXPECT_EQ(again[point]["time_us"], runs[point]["time_us"]);
+}
+
+TEST_F(Sweep, AStudyFindsItsMatrixAndKeepsAMacroOfThatName) {
+  fs::create_directory(sandbox.path("sub"));
+  sandbox.write("sub/m", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 3\n");
+  sandbox.write("sub/s.yaml", "{workload: spmv, set: {rows: 64, cols: 64}, vary: {matrix: [m, none]}}");
+  const Json runs = sandbox.json("study sub/s.yaml")["runs"];
+  for (const int point : {0, 1}) EXPECT_EQ(runs[point]["check"], "passed");
+
+  sandbox.write("k.cu", "__global__ void k(float* x) { *x = MATRIX; }");
+  sandbox.memwarp(
+      "sweep k.cu --grid 1 --block 1 --arg 'x=f32[1]' --vary MATRIX=1.5f,2.5f --save-study sub/k.yaml");
+  EXPECT_EQ(sandbox.json("study sub/k.yaml")["runs"][1]["parameters"]["MATRIX"], "2.5f");
 }
 
 TEST_F(Sweep, ResultsKnowTheirKernelAndItsMacros) {
