@@ -1,39 +1,78 @@
 #include "common/parallel.hpp"
 
 #include <sched.h>
-
 #include <sys/resource.h>
+
 #include <algorithm>
 #include <atomic>
-#include <thread>
-#include <vector>
+#include <mutex>
+#include <unsupported/Eigen/CXX11/ThreadPool>
 
 #include "common/interrupt.hpp"
 
 namespace memwarp {
+namespace {
 
-void parallel_for(size_t count, int threads, const std::function<void(size_t)>& task) {
-  std::atomic<size_t> next = 0;
-  std::vector<std::exception_ptr> errors(count);
-  const auto work = [&] {
-    for (size_t index = next++; index < count; index = next++) {
+Eigen::ThreadPool& helper_pool() {
+  // A few even on a small machine, so that what is asked of four threads is done by four.
+  constexpr int kFewestHelpers = 3;
+  // It is never destroyed: that would wait for threads which the child of a fork does not have.
+  static auto* const pool = new Eigen::ThreadPool(std::max(available_cores() - 1, kFewestHelpers));
+  return *pool;
+}
+
+/// The tasks of one call. A helper that comes too late finds none left, and nobody waits for it.
+class SharedTasks {
+ public:
+  SharedTasks(size_t count, const std::function<void(size_t)>& task)
+      : task_(&task), count_(count), unfinished_(count) {}
+
+  void work() {
+    for (size_t index = next_++; index < count_; index = next_++) {
       try {
         throw_if_interrupted();
-        task(index);
+        if (index < first_failed_) (*task_)(index);
       } catch (...) {
-        errors[index] = std::current_exception();
-        next = count;
+        const std::scoped_lock lock(mutex_);
+        if (index < first_failed_) {
+          first_failed_ = index;
+          error_ = std::current_exception();
+        }
       }
+      if (--unfinished_ == 0) unfinished_.notify_one();
     }
-  };
-  {
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min<size_t>(threads, count)) helpers.emplace_back(work);
-    work();
   }
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
+
+  void finish() {
+    for (size_t left = unfinished_; left != 0; left = unfinished_) unfinished_.wait(left);
+    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   }
+
+ private:
+  const std::function<void(size_t)>* task_;
+  size_t count_;
+  std::atomic<size_t> next_ = 0;
+  std::atomic<size_t> unfinished_;
+  std::atomic<size_t> first_failed_ = SIZE_MAX;
+  std::mutex mutex_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+void parallel_for(size_t count, int threads, const std::function<void(size_t)>& task) {
+  if (threads <= 1 || count <= 1) {
+    for (size_t index = 0; index < count; ++index) {
+      throw_if_interrupted();
+      task(index);
+    }
+    return;
+  }
+  const auto tasks = std::make_shared<SharedTasks>(count, task);
+  for (size_t helpers = 1; helpers < std::min<size_t>(threads, count); ++helpers)
+    helper_pool().Schedule([tasks] { tasks->work(); });
+  tasks->work();
+  tasks->finish();
 }
 
 int available_cores() {
@@ -43,6 +82,8 @@ int available_cores() {
 
 void yield_to_other_threads() {
   constexpr int kNiceness = 5;
+  // Its threads would inherit the priority.
+  helper_pool();
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
 }
 

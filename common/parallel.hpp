@@ -5,14 +5,14 @@
 
 namespace memwarp {
 
-/// Calls `task` with each index below `count`, on up to `threads` threads. After a failure no further task
-/// starts, and the error of the lowest index is thrown: the same one as with a single thread.
+/// Calls `task` with each index below `count`, on up to `threads` threads of one pool. After a failure no
+/// further task starts, and the error of the lowest index is thrown: the same one as with a single thread.
 void parallel_for(size_t count, int threads, const std::function<void(size_t)>& task);
 
 /// The cores that this process may use.
 int available_cores();
 
-/// Lowers the priority of this thread, and of those it starts, so that work which cannot be shared out keeps
+/// Lowers the priority of this thread, so that work which cannot be shared out keeps
 /// its core.
 void yield_to_other_threads();
 

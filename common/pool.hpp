@@ -1,10 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
-
-#include "common/zeroed_array.hpp"
 
 namespace memwarp {
 
@@ -12,36 +9,43 @@ namespace memwarp {
 using PoolId = uint32_t;
 constexpr PoolId kNoItem = 0;
 
-/// Recycles items so that the hot path does not allocate. add() invalidates references, never ids.
+/// Recycles items so that the hot path does not allocate. Adding invalidates references, never ids.
 template <class T>
 class Pool {
-  static_assert(std::is_trivially_copyable_v<T>);
-
  public:
-  /// `item` must not be one of the pool's own.
-  PoolId add(const T& item) {
-    if (free_.empty()) [[unlikely]]
+  /// What the next add() or take() will return.
+  PoolId next_id() {
+    if (free_count_ == 0) [[unlikely]]
       grow();
-    const PoolId id = free_.back();
-    free_.pop_back();
+    return free_[free_count_ - 1];
+  }
+  /// An item as its last user left it.
+  PoolId take() {
+    const PoolId id = next_id();
+    --free_count_;
+    return id;
+  }
+  /// `item` must not be one of the pool's own.
+  [[gnu::always_inline]] PoolId add(const T& item) {
+    const PoolId id = take();
     items_[id] = item;
     return id;
   }
-  void remove(PoolId id) { free_.push_back(id); }
+  void remove(PoolId id) { free_[free_count_++] = id; }
   T& operator[](PoolId id) { return items_[id]; }
   const T& operator[](PoolId id) const { return items_[id]; }
 
  private:
   [[gnu::noinline]] void grow() {
-    const size_t size = items_.span().size();
-    ZeroedArray<T> larger(2 * size);
-    std::ranges::copy(items_.span(), larger.data());
-    items_ = larger;
-    for (size_t id = 2 * size; id-- > size;) free_.push_back(static_cast<PoolId>(id));
+    const size_t first = items_.empty() ? 1 : items_.size();
+    items_.resize(first + first / 2 + 7);
+    free_.resize(items_.size());
+    for (size_t id = items_.size(); id-- > first;) remove(static_cast<PoolId>(id));
   }
 
-  ZeroedArray<T> items_{1};
+  std::vector<T> items_;
   std::vector<PoolId> free_;
+  size_t free_count_ = 0;
 };
 
 }  // namespace memwarp

@@ -1,15 +1,28 @@
 memwarp_library(hwmodels)
 memwarp_embed(memwarp_hwmodels embedded_configs ${PROJECT_SOURCE_DIR}/configs gpus/*.yaml gpus/datasheets/*.yaml studies/*.yaml)
-target_link_libraries(memwarp_hwmodels PUBLIC memwarp_common PRIVATE Boost::headers)
+target_link_libraries(memwarp_hwmodels PUBLIC memwarp_common memwarp_traces PRIVATE Boost::headers)
+target_include_directories(memwarp_hwmodels SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 
-# The list of compressors is the list of their files.
-file(GLOB algorithms CONFIGURE_DEPENDS compression/algorithms/*.cpp)
-list(TRANSFORM algorithms REPLACE "^.*/(.*)[.]cpp$" "\\1_compressor()")
-list(JOIN algorithms ", " calls)
-file(CONFIGURE OUTPUT builtin_compressors.cpp CONTENT "#include \"hwmodels/compression/compressor.hpp\"
+# The variants of a kind are the files of its folder. NAME.cpp defines the function NAME_SUFFIX().
+function(memwarp_variants header folder type suffix definition)
+  file(GLOB variants CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(TRANSFORM variants REPLACE "^.*/(.*)[.]cpp$" "\\1_${suffix}()")
+  list(JOIN variants ", " calls)
+  string(CONFIGURE "${definition}" definition @ONLY)
+  file(CONFIGURE OUTPUT builtin_${suffix}.cpp CONTENT "#include \"hwmodels/${header}\"
 namespace memwarp {
-Compressor ${calls};
-std::deque<Compressor> builtin_compressors() { return {${calls}}; }
+${type} ${calls};
+${definition}
 }
 ")
-target_sources(memwarp_hwmodels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_compressors.cpp)
+  target_sources(memwarp_hwmodels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_${suffix}.cpp)
+endfunction()
+
+set(registry "template <> std::deque<@type@>& policies() { static std::deque<@type@> all{@calls@}; return all; }")
+memwarp_variants(cache/replacement.hpp cache/replacement ReplacementPolicy replacement "${registry}")
+memwarp_variants(mapping/mapping.hpp mapping/mappings MappingPolicy mapping "${registry}")
+memwarp_variants(l2/write_handling.hpp l2/write_handling WriteHandlingPolicy write_handling "${registry}")
+memwarp_variants(l2/prefetcher.hpp l2/prefetchers PrefetcherPolicy prefetcher "${registry}")
+memwarp_variants(dram/scheduler.hpp dram/schedulers DramSchedulerPolicy scheduler "${registry}")
+memwarp_variants(compression/compressor.hpp compression/algorithms Compressor compressor
+                 "std::deque<Compressor> builtin_compressors() { return {@calls@}; }")

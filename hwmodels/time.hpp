@@ -12,6 +12,13 @@ using Time = int64_t;
 constexpr Time kNever = std::numeric_limits<Time>::max();
 constexpr double kTimePerNs = 1e6;
 
+/// Parts take what reaches them in order of time to within one tick, about half a nanosecond.
+using Tick = int64_t;
+constexpr int kTickShift = 19;
+constexpr Tick tick_of(Time time) { return time >> kTickShift; }
+constexpr Time time_of(Tick tick) { return tick << kTickShift; }
+constexpr Tick kNoTick = tick_of(kNever);
+
 inline Time from_ns(double ns) { return std::llround(ns * kTimePerNs); }
 constexpr double to_ns(Time time) { return static_cast<double>(time) / kTimePerNs; }
 
@@ -25,8 +32,8 @@ class Clock {
   Time period_;
 };
 
-/// A resource that serves one user at a time, first come first served.
-class Server {
+/// A port, pipe or link. It serves one user at a time, first come first served.
+class Resource {
  public:
   /// Queues for the resource at `arrival` and holds it for `duration`. Returns when service starts.
   Time acquire(Time arrival, Time duration) {
@@ -35,6 +42,7 @@ class Server {
     busy_ += duration;
     return start;
   }
+  Time free_at() const { return free_at_; }
   Time busy() const { return busy_; }
 
  private:

@@ -63,6 +63,16 @@ std::string list_compressors() {
   return "Compression algorithms\n" + table.render(2);
 }
 
+std::string list_policies() {
+  Table table("lll");
+  for (const ConfigKey& key : config_keys()) {
+    if (key.policies == nullptr) continue;
+    for (std::string name(key.name); const PolicyLabel& policy : key.policies())
+      table.add({std::exchange(name, ""), std::string(policy.name), std::string(policy.summary)});
+  }
+  return "Policies\n" + table.render(2);
+}
+
 std::string list_llm() {
   return list_workload({"llm", "A language model, from its config.json", llm_parameters()});
 }
@@ -89,10 +99,12 @@ std::string list_values(const GpuConfig& gpu) {
 
 std::string text_listing(const std::string& topic) {
   const std::vector<std::pair<std::string, std::string (*)()>> topics{
-      {"gpus", list_gpus},       {"workloads", list_workloads}, {"studies", list_studies},
-      {"metrics", list_metrics}, {"keys", list_keys},           {"compressors", list_compressors},
-      {"llm", list_llm}};
-  if (topic.empty()) return join({list_gpus(), list_workloads(), list_studies(), list_metrics()}, "\n");
+      {"gpus", list_gpus},         {"workloads", list_workloads},
+      {"studies", list_studies},   {"metrics", list_metrics},
+      {"keys", list_keys},         {"compressors", list_compressors},
+      {"policies", list_policies}, {"llm", list_llm}};
+  if (topic.empty())
+    return join({list_gpus(), list_workloads(), list_studies(), list_policies(), list_metrics()}, "\n");
   std::vector<std::string> names = builtin_gpu_names();
   if (std::ranges::count(names, lower_case(topic)) != 0 || topic.find_first_of("./") != std::string::npos)
     return list_values(load_gpu(topic));
@@ -126,6 +138,9 @@ std::string json_listing() {
   }
   for (const Metric& metric : all_metrics())
     json["metrics"].push_back({{"name", metric.name}, {"unit", metric.unit}, {"meaning", metric.meaning}});
+  for (const ConfigKey& key : config_keys()) {
+    if (key.policies != nullptr) json["policies"][std::string(key.name)] = names_of(key.policies());
+  }
   return json_text(json) + "\n";
 }
 

@@ -23,7 +23,7 @@ class Timeline {
  public:
   void add_run(const RunResult& run) {
     ++process_;
-    named_seats_.clear();
+    named_slots_.clear();
     add_name("process_name", 0,
              fmt::format("{} on {} (simulated){}{}", run.workload, run.gpu, run.label.empty() ? "" : ": ",
                          run.label));
@@ -58,10 +58,10 @@ class Timeline {
     constexpr int kTracksPerSm = 256;
     const int sms = launch.detail.at("sms");
     for (const Json& block : launch.detail.at("blocks")) {
-      const int seat = block[0];
-      const int thread = 1 + seat % sms * kTracksPerSm + seat / sms;
-      if (named_seats_.insert(seat).second)
-        add_name("thread_name", thread, fmt::format("SM {} block {}", seat % sms, seat / sms));
+      const int block_slot = block[0];
+      const int thread = 1 + block_slot % sms * kTracksPerSm + block_slot / sms;
+      if (named_slots_.insert(block_slot).second)
+        add_name("thread_name", thread, fmt::format("SM {} block {}", block_slot % sms, block_slot / sms));
       events.push_back({{"ph", "X"},
                         {"name", launch.kernel},
                         {"pid", process_},
@@ -95,7 +95,7 @@ class Timeline {
   }
 
   int process_ = 0;
-  std::set<int> named_seats_;
+  std::set<int> named_slots_;
 };
 
 }  // namespace

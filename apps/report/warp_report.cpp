@@ -14,15 +14,16 @@ namespace memwarp {
 namespace {
 
 using Json = nlohmann::ordered_json;
+constexpr int kDrawnWordBytes = 4;
 /// The lanes that touch each word, by its offset.
 using Words = std::map<uint64_t, std::vector<int>>;
 
-Words words_of(const Json& view) {
+Words words_of(const Json& view, int word_bytes) {
   Words words;
   for (int lane = 0; lane < kWarpSize; ++lane) {
     const Json& offset = view["offsets"][lane];
-    for (int byte = 0; !offset.is_null() && byte < view["bytes"]; byte += kBankBytes)
-      words[(offset.get<uint64_t>() + byte) / kBankBytes * kBankBytes].push_back(lane);
+    for (int byte = 0; !offset.is_null() && byte < view["bytes"]; byte += word_bytes)
+      words[(offset.get<uint64_t>() + byte) / word_bytes * word_bytes].push_back(lane);
   }
   return words;
 }
@@ -35,7 +36,7 @@ std::string cell(const std::vector<int>& lanes) {
 std::string draw_lines(const Json& view) {
   const uint64_t line_bytes = view["line_bytes"];
   const uint64_t sector_bytes = view["sector_bytes"];
-  const Words words = words_of(view);
+  const Words words = words_of(view, kDrawnWordBytes);
   std::string text =
       "    address  lanes at each 4-byte word; | parts the sectors, and a blank one is not moved\n";
   for (auto word = words.begin(); word != words.end();) {
@@ -43,7 +44,7 @@ std::string draw_lines(const Json& view) {
     text += fmt::format("  {:>9}  |", view["origin"].get<uint64_t>() + line);
     for (uint64_t sector = line; sector < line + line_bytes; sector += sector_bytes) {
       const bool is_moved = word != words.end() && word->first < sector + sector_bytes;
-      for (uint64_t at = sector; at < sector + sector_bytes; at += kBankBytes)
+      for (uint64_t at = sector; at < sector + sector_bytes; at += kDrawnWordBytes)
         text += word != words.end() && word->first == at ? cell((word++)->second) : is_moved ? " . " : "   ";
       text += '|';
     }
@@ -54,9 +55,10 @@ std::string draw_lines(const Json& view) {
 
 std::string draw_banks(const Json& view) {
   std::vector<std::vector<std::string>> banks(view["banks"].get<size_t>());
+  const int bank_bytes = view["bank_bytes"];
   size_t depth = 0;
-  for (const auto& [offset, lanes] : words_of(view)) {
-    std::vector<std::string>& bank = banks[offset / kBankBytes % banks.size()];
+  for (const auto& [offset, lanes] : words_of(view, bank_bytes)) {
+    std::vector<std::string>& bank = banks[offset / bank_bytes % banks.size()];
     bank.push_back(cell(lanes));
     depth = std::max(depth, bank.size());
   }

@@ -1,141 +1,181 @@
 #include "hwmodels/cache/tag_array.hpp"
 
+#include <hwy/highway.h>
+
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 #include <utility>
+
+#include "common/error.hpp"
 
 namespace memwarp {
 namespace {
 
-/// Shifts a line's age so that a whole class of lines is evicted before, or after, the others.
-constexpr int32_t kRetentionBias = 1 << 29;
 constexpr uint64_t kSetSalt = 1;
 
-/// The usual associativity, for which the searches are vectors.
-constexpr uint32_t kGroupWays = 16;
-using Vector = int32_t __attribute__((vector_size(16)));
-constexpr uint32_t kVectorWays = sizeof(Vector) / sizeof(int32_t);
-
-Vector load(const int32_t* values) {
-  Vector vector;
-  std::memcpy(&vector, values, sizeof vector);
-  return vector;
+constexpr uint8_t rank_of(Retention retention) {
+  constexpr std::array<uint8_t, 3> kRanks{2, 1, 3};
+  return kRanks[static_cast<size_t>(retention)];
 }
 
-/// A bit for each of the first 16 values, or as many as there are, that equals `wanted`.
-uint32_t matching_ways(const int32_t* values, uint32_t count, int32_t wanted) {
-  uint32_t found = 0;
-  if (count < kGroupWays) {
-    for (uint32_t way = 0; way < count; ++way) found |= values[way] == wanted ? 1U << way : 0;
-    return found;
-  }
-  Vector bits{};
-  for (uint32_t way = 0; way < kGroupWays; way += kVectorWays)
-    bits |= (load(values + way) == wanted) & (Vector{1, 2, 4, 8} << way);
-  return bits[0] | bits[1] | bits[2] | bits[3];
+uint8_t fingerprint_of(uint64_t line) {
+  return std::max<uint8_t>(static_cast<uint8_t>(line * 0x9e3779b97f4a7c15ULL >> 56), 1);
+}
+
+/// A bit for each of the values that equals `wanted`.
+[[gnu::always_inline]] inline uint32_t matching(const std::array<uint8_t, 16>& values, uint8_t wanted) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::FixedTag<uint8_t, 16> lanes;
+  std::array<uint8_t, 8> bits{};
+  hn::StoreMaskBits(lanes, hn::Eq(hn::LoadU(lanes, values.data()), hn::Set(lanes, wanted)), bits.data());
+  return bits[0] | uint32_t{bits[1]} << 8;
+}
+
+[[noreturn]] void fail_victim(const std::string& policy, size_t position, size_t candidates) {
+  throw InputError("the replacement policy '{}' chose victim {} of only {}", policy, position, candidates);
 }
 
 }  // namespace
 
-TagArray::TagArray(uint64_t lines, int ways)
+TagArray::TagArray(uint64_t lines, int ways, PolicyName replacement)
     : ways_(static_cast<uint32_t>(std::clamp<uint64_t>(lines, 1, ways))),
+      groups_per_set_(ceil_div(ways_, kGroupWays)),
       sets_(static_cast<uint32_t>(std::max<uint64_t>(lines / ways_, 1)), kSetSalt),
-      fingerprints_(capacity_lines()),
-      last_use_(capacity_lines()),
+      groups_(size_t{sets_.bins()} * groups_per_set_),
+      states_(capacity_lines()),
       lines_(capacity_lines()),
-      clock_(kRetentionBias) {}
+      policy_(&find_policy<ReplacementPolicy>(replacement)) {
+  replacement_ = policy_->make();
+}
 
 TagArray TagArray::duplicate() const {
-  TagArray copy(capacity_lines(), static_cast<int>(ways_));
+  TagArray copy(capacity_lines(), static_cast<int>(ways_), policy_->name);
   if (allocations_ == 0) return copy;
-  std::ranges::copy(fingerprints_.span(), copy.fingerprints_.data());
-  std::ranges::copy(last_use_.span(), copy.last_use_.data());
+  std::ranges::copy(groups_.span(), copy.groups_.data());
+  std::ranges::copy(states_.span(), copy.states_.data());
   std::ranges::copy(lines_.span(), copy.lines_.data());
+  copy.replacement_ = replacement_->clone();
   copy.sizes_ = sizes_;
-  copy.clock_ = clock_;
   copy.allocations_ = allocations_;
   return copy;
 }
 
-/// Ages run from one bias to two. When they run out, halving them all keeps their order and their classes.
-int32_t TagArray::tick() {
-  if (++clock_ < 2 * kRetentionBias) [[likely]]
-    return clock_;
-  for (int32_t& use : last_use_.span()) use -= use % kRetentionBias / 2;
-  clock_ -= kRetentionBias / 2 - 1;
-  return clock_;
+void TagArray::clear() {
+  if (std::exchange(allocations_, 0) == 0) return;
+  std::ranges::fill(groups_.span(), Group{});
+  replacement_ = policy_->make();
+  sizes_.clear();
 }
 
-int64_t TagArray::find_slot(size_t first, uint64_t line) const {
-  for (uint32_t group = 0; group < ways_; group += kGroupWays) {
-    for (uint32_t found = matching_ways(&fingerprints_[first + group], ways_ - group, fingerprint(line));
-         found != 0; found &= found - 1) {
-      const size_t slot = first + group + std::countr_zero(found);
-      if (lines_[slot].line == line) return static_cast<int64_t>(slot);
+[[gnu::always_inline]] inline TagArray::Set TagArray::set_of(uint64_t index) const {
+  const size_t set = sets_.place(index).bin;
+  return {&groups_[set * groups_per_set_], &states_[set * ways_], &lines_[set * ways_]};
+}
+
+[[gnu::always_inline]] inline uint32_t TagArray::find_way(const Set& set, uint64_t line) const {
+  uint32_t group = 0;
+  do {
+    for (uint32_t found = matching(set.groups[group].fingerprints, fingerprint_of(line)); found != 0;
+         found &= found - 1) {
+      const uint32_t way = group * kGroupWays + std::countr_zero(found);
+      if (set.lines[way].line == line) return way;
     }
-  }
-  return -1;
+  } while (++group < groups_per_set_);
+  return kNoWay;
 }
 
-uint32_t TagArray::oldest_way(size_t first) const {
-  const int32_t* uses = &last_use_[first];
-  if (ways_ != kGroupWays) return static_cast<uint32_t>(std::min_element(uses, uses + ways_) - uses);
-  const auto lower = [](Vector a, Vector b) { return a < b ? a : b; };
-  const Vector oldest = lower(lower(load(uses), load(uses + kVectorWays)),
-                              lower(load(uses + 2 * kVectorWays), load(uses + 3 * kVectorWays)));
-  return std::countr_zero(
-      matching_ways(uses, kGroupWays, std::min({oldest[0], oldest[1], oldest[2], oldest[3]})));
-}
-
-size_t TagArray::choose_victim(size_t first) {
-  for (uint32_t tries = 1;; ++tries) {
-    const size_t oldest = first + oldest_way(first);
-    // A line that is still being fetched stays, unless the whole set is.
-    if (lines_[oldest].fills == kNoItem || tries == ways_) return oldest;
-    last_use_[oldest] = tick();
-  }
-}
-
-void TagArray::prefetch_line(uint64_t index, uint64_t line) const {
-  const size_t first = first_slot(index);
-  const uint32_t found = matching_ways(&fingerprints_[first], ways_, fingerprint(line));
-  prefetch_address(&lines_[first + (found != 0 ? std::countr_zero(found) : oldest_way(first))]);
-}
-
-std::optional<CacheLine> TagArray::resize(uint64_t index, uint64_t line, int sectors, int set_sectors) {
-  const size_t first = first_slot(index);
-  const int64_t own = find_slot(first, line);
-  if (own < 0) return std::nullopt;
-  sizes_.resize(capacity_lines());
-  sizes_[own] = static_cast<uint8_t>(sectors);
-  if (std::accumulate(&sizes_[first], &sizes_[first] + ways_, 0) <= set_sectors) return std::nullopt;
-  std::optional<size_t> victim;
-  for (size_t slot = first; slot < first + ways_; ++slot) {
-    if (sizes_[slot] == 0 || std::cmp_equal(slot, own) || (victim && last_use_[slot] >= last_use_[*victim]))
-      continue;
-    if (lines_[slot].fills == kNoItem) victim = slot;
-  }
-  if (!victim) return std::nullopt;
-  sizes_[*victim] = 0;
-  fingerprints_[*victim] = last_use_[*victim] = 0;
-  return std::exchange(lines_[*victim], {});
+CacheLine* TagArray::find(uint64_t index, uint64_t line) {
+  const Set set = set_of(index);
+  const uint32_t way = find_way(set, line);
+  return way == kNoWay ? nullptr : &set.lines[way];
 }
 
 CacheLine& TagArray::use(uint64_t index, uint64_t line, Retention retention, CacheLine& evicted) {
-  const size_t first = first_slot(index);
-  const int64_t found = find_slot(first, line);
-  const size_t slot = found < 0 ? choose_victim(first) : static_cast<size_t>(found);
-  if (found < 0) {
-    evicted = lines_[slot];
-    lines_[slot] = {.line = line};
-    fingerprints_[slot] = fingerprint(line);
-    ++allocations_;
+  const Set set = set_of(index);
+  if (const uint32_t way = find_way(set, line); way != kNoWay) {
+    set.groups[way / kGroupWays].ranks[way % kGroupWays] = rank_of(retention);
+    set.states[way] = replacement_->on_hit(line, set.states[way]);
+    return set.lines[way];
   }
-  last_use_[slot] = tick();
-  if (retention == Retention::kEvictFirst) last_use_[slot] -= kRetentionBias;
-  if (retention == Retention::kEvictLast) last_use_[slot] += kRetentionBias;
-  return lines_[slot];
+  const uint32_t way = make_room(set);
+  Group& group = set.groups[way / kGroupWays];
+  if (group.ranks[way % kGroupWays] != 0 && set.lines[way].dirty != 0) evicted = set.lines[way];
+  group.fingerprints[way % kGroupWays] = fingerprint_of(line);
+  group.ranks[way % kGroupWays] = rank_of(retention);
+  set.states[way] = replacement_->on_insert(line);
+  ++allocations_;
+  return set.lines[way] = {.line = line};
+}
+
+[[gnu::always_inline]] inline uint32_t TagArray::make_room(const Set& set) {
+  uint32_t group = 0;
+  do {
+    // The last group may have fewer ways than room for them.
+    const uint32_t way =
+        group * kGroupWays + std::countr_zero(matching(set.groups[group].ranks, 0) | 1U << kGroupWays);
+    if (way < std::min(ways_, (group + 1) * kGroupWays)) return way;
+  } while (++group < groups_per_set_);
+
+  // A line that is still being fetched starts anew, unless the whole set is.
+  for (uint32_t tries = 1;; ++tries) {
+    const uint32_t way = weakest_way(set);
+    if (set.lines[way].fills == kNoItem || tries == ways_) return way;
+    set.groups[way / kGroupWays].ranks[way % kGroupWays] = rank_of(Retention::kNormal);
+    set.states[way] = replacement_->on_insert(set.lines[way].line);
+  }
+}
+
+[[gnu::always_inline]] inline uint32_t TagArray::ask_policy(std::span<uint32_t> states) {
+  const size_t position = replacement_->choose_victim(states);
+  if (position >= states.size()) [[unlikely]]
+    fail_victim(policy_->name, position, states.size());
+  return static_cast<uint32_t>(position);
+}
+
+uint32_t TagArray::weakest_way(const Set& set) {
+  if (std::cmp_equal(std::popcount(matching(set.groups->ranks, set.groups->ranks[0])), ways_))
+    return ask_policy({set.states, ways_});
+  candidates_.clear();
+  for (uint8_t rank = 1; candidates_.empty(); ++rank) {
+    for (uint32_t group = 0; group < groups_per_set_; ++group)
+      for_each_bit(matching(set.groups[group].ranks, rank),
+                   [&](int way) { candidates_.add(group * kGroupWays + way); });
+  }
+  return choose_candidate(set);
+}
+
+uint32_t TagArray::choose_candidate(const Set& set) {
+  const std::span<const uint32_t> ways = candidates_.items();
+  candidate_states_.clear();
+  for (const uint32_t way : ways) candidate_states_.add(set.states[way]);
+  const std::span<uint32_t> states = candidate_states_.items();
+  const uint32_t chosen = ways[ask_policy(states)];
+  for (size_t index = 0; index < ways.size(); ++index) set.states[ways[index]] = states[index];
+  return chosen;
+}
+
+std::optional<CacheLine> TagArray::resize(uint64_t index, uint64_t line, int sectors, int set_sectors) {
+  const Set set = set_of(index);
+  const uint32_t own = find_way(set, line);
+  if (own == kNoWay) return std::nullopt;
+  sizes_.resize(capacity_lines());
+  const std::span<uint8_t> sizes(&sizes_[set.lines - lines_.data()], ways_);
+  sizes[own] = static_cast<uint8_t>(sectors);
+  if (std::accumulate(sizes.begin(), sizes.end(), 0) <= set_sectors) return std::nullopt;
+
+  candidates_.clear();
+  for (uint8_t rank = 1; rank <= rank_of(Retention::kEvictLast) && candidates_.empty(); ++rank) {
+    for (uint32_t way = 0; way < ways_; ++way) {
+      if (set.groups[way / kGroupWays].ranks[way % kGroupWays] == rank && way != own && sizes[way] != 0 &&
+          set.lines[way].fills == kNoItem)
+        candidates_.add(way);
+    }
+  }
+  if (candidates_.empty()) return std::nullopt;
+  const uint32_t victim = choose_candidate(set);
+  Group& group = set.groups[victim / kGroupWays];
+  sizes[victim] = group.fingerprints[victim % kGroupWays] = group.ranks[victim % kGroupWays] = 0;
+  return std::exchange(set.lines[victim], {});
 }
 
 }  // namespace memwarp

@@ -1,83 +1,99 @@
 #pragma once
 
 #include <cstdint>
-
+#include <memory>
 #include <optional>
 #include <vector>
+
+#include "common/batch.hpp"
 #include "common/pool.hpp"
-#include "common/prefetch.hpp"
+#include "common/preload.hpp"
 #include "common/zeroed_array.hpp"
+#include "hwmodels/cache/replacement.hpp"
+#include "hwmodels/cache/retention.hpp"
 #include "hwmodels/geometry.hpp"
 #include "hwmodels/interleave.hpp"
 
 namespace memwarp {
 
-/// How long a cache should try to keep a line.
-enum class Retention : uint8_t { kNormal, kEvictFirst, kEvictLast };
-
 struct alignas(32) CacheLine {
   uint64_t line;
-  SectorMask present;    ///< Sectors that are here or on their way.
-  SectorMask dirty;      ///< Sectors with bytes that the next level does not have.
-  PoolId fills;          ///< The fetches under way, as a list in a FillTable.
-  PoolId partial_bytes;  ///< The bytes written to sectors that are dirty but not present.
-  uint32_t writer;       ///< Who dirtied the line last, for attribution.
+  SectorMask present;     ///< Sectors that are here or on their way.
+  SectorMask dirty;       ///< Sectors with bytes that the next level does not have.
+  SectorMask prefetched;  ///< Sectors that a prefetcher asked for, and nobody else so far.
+  PoolId fills;           ///< The fetches under way, as a list in an MshrTable.
+  PoolId partial_bytes;   ///< The bytes written to sectors that are dirty but not present.
+  uint32_t writer;        ///< Who dirtied the line last, for attribution.
 };
 
-/// The tags of a set-associative, sectored cache with least-recently-used replacement.
+/// The tags of a set-associative, sectored cache.
 class TagArray {
  public:
   /// Holds about `lines` lines: whole sets only, and at least one.
-  TagArray(uint64_t lines, int ways);
+  TagArray(uint64_t lines, int ways, PolicyName replacement = "lru");
 
-  /// An array with the same contents and memory of its own, which a plain copy shares.
+  /// An array with the same contents, which goes its own way.
   TagArray duplicate() const;
+  /// Makes it as good as new.
+  void clear();
 
   /// `index` chooses the set. It is the line's position among those that this array can be asked for.
-  CacheLine* find(uint64_t index, uint64_t line) {
-    const int64_t slot = find_slot(first_slot(index), line);
-    return slot < 0 ? nullptr : &lines_[slot];
-  }
-
-  /// Finds the line or makes room for it, and marks it used. `evicted` is set only when room was made.
+  CacheLine* find(uint64_t index, uint64_t line);
+  /// Finds the line or makes room for it, and marks it used. `evicted` is set only if a dirty line went.
   CacheLine& use(uint64_t index, uint64_t line, Retention retention, CacheLine& evicted);
-
-  /// For an array whose lines differ in size. Sets that of a line that is there, and evicts the oldest other
-  /// line if the set then holds more than `set_sectors`.
+  /// For an array whose lines differ in size. Sets that of a line that is there, and evicts another if the
+  /// set then holds more than `set_sectors`.
   std::optional<CacheLine> resize(uint64_t index, uint64_t line, int sectors, int set_sectors);
 
-  /// Ask the host's cache for a set's tags, and then for the entry that use() is likely to return.
-  void prefetch_line(uint64_t index, uint64_t line) const;
-  void prefetch_set(uint64_t index) const {
-    const size_t first = first_slot(index);
-    prefetch_address(&fingerprints_[first]);
-    prefetch_address(&last_use_[first]);
+  /// Asks the host's cache for a set that is soon to be used.
+  void preload_set(uint64_t index) const {
+    const size_t set = sets_.place(index).bin;
+    preload(&groups_[set * groups_per_set_]);
+    preload(&states_[set * ways_]);
   }
 
   uint64_t capacity_lines() const { return uint64_t{sets_.bins()} * ways_; }
   uint32_t ways() const { return ways_; }
   uint64_t allocations() const { return allocations_; }
+  /// What an empty way holds means nothing.
   std::span<const CacheLine> lines() const { return lines_.span(); }
   std::span<CacheLine> lines() { return lines_.span(); }
 
  private:
-  /// Never zero, which marks an empty way. Sixteen of them fit one line of the host's cache.
-  static int32_t fingerprint(uint64_t line) { return static_cast<int32_t>(line << 1) | 1; }
+  static constexpr uint32_t kGroupWays = 16;
+  static constexpr uint32_t kNoWay = ~uint32_t{0};
 
-  size_t first_slot(uint64_t index) const { return size_t{sets_.place(index).bin} * ways_; }
-  int64_t find_slot(size_t first, uint64_t line) const;
-  uint32_t oldest_way(size_t first) const;
-  size_t choose_victim(size_t first);
-  int32_t tick();
+  /// What a search reads of 16 ways, which it compares all at once. Both are zero for an empty way.
+  struct Group {
+    std::array<uint8_t, kGroupWays> fingerprints;  ///< A hash of the line's number.
+    std::array<uint8_t, kGroupWays> ranks;         ///< From its retention. The lowest goes first.
+  };
+  struct Set {
+    Group* groups;
+    uint32_t* states;
+    CacheLine* lines;
+  };
+
+  Set set_of(uint64_t index) const;
+  uint32_t find_way(const Set& set, uint64_t line) const;
+  uint32_t make_room(const Set& set);
+  uint32_t weakest_way(const Set& set);
+  /// Asks the policy to choose among `candidates_`.
+  uint32_t choose_candidate(const Set& set);
+  uint32_t ask_policy(std::span<uint32_t> states);
 
   uint32_t ways_;
+  uint32_t groups_per_set_;
   Interleave sets_;
-  ZeroedArray<int32_t> fingerprints_;
-  ZeroedArray<int32_t> last_use_;
+  ZeroedArray<Group> groups_;
+  ZeroedArray<uint32_t> states_;
   ZeroedArray<CacheLine> lines_;
-  std::vector<uint8_t> sizes_;  ///< In sectors. Empty until resize() is called.
-  int32_t clock_;
+  std::unique_ptr<Replacement> replacement_;
   uint64_t allocations_ = 0;
+  const ReplacementPolicy* policy_;
+  std::vector<uint8_t> sizes_;  ///< In sectors. Empty until resize() is called.
+  Batch<uint32_t> candidates_;
+  Batch<uint32_t> candidate_states_;
 };
 
 }  // namespace memwarp

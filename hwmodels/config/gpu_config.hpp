@@ -9,20 +9,12 @@
 #include "hwmodels/energy/energy.hpp"
 #include "hwmodels/geometry.hpp"
 #include "hwmodels/interconnect/crossbar.hpp"
-#include "hwmodels/l1/l1_cache.hpp"
+#include "hwmodels/l1/l1_config.hpp"
 #include "hwmodels/l2/l2_config.hpp"
+#include "hwmodels/l3/l3_config.hpp"
 #include "hwmodels/sm/sm_config.hpp"
 
 namespace memwarp {
-
-struct LaunchConfig {
-  double overhead_ns = 0;
-  double gap_ns = 0;
-  double block_interval_ns = 0;
-  double block_latency_cycles = 0;
-  double warp_interval_cycles = 0;
-  double store_drain_cycles = 0;
-};
 
 /// A place beyond the GPU that can hold weights.
 struct TierConfig {
@@ -48,6 +40,7 @@ struct GpuConfig {
   L1Config l1;
   CrossbarConfig crossbar;
   L2Config l2;
+  L3Config l3;
   DramConfig dram;
   LaunchConfig launch;
   CompressionConfig compression;
@@ -60,6 +53,13 @@ struct GpuConfig {
   std::set<std::string> fitted_to;
 
   LineGeometry geometry() const { return {line_bytes, sector_bytes}; }
+  Clock sm_clock() const { return Clock(sm.clock_mhz); }
+  Clock l2_clock() const { return Clock(l2.clock_mhz); }
+  Crossbar network() const { return {crossbar, sm.count, l2.partitions, l2_clock()}; }
+  /// From an SM to the near partition and back, in the SM's cycles.
+  double l2_round_trip_cycles() const {
+    return (2 * crossbar.latency_cycles + l2.latency_cycles) * sm.clock_mhz / l2.clock_mhz;
+  }
   /// 89 for compute capability 8.9.
   int architecture() const { return static_cast<int>(std::lround(compute_capability * 10)); }
 };

@@ -6,8 +6,13 @@
 #include <fmt/ranges.h>
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "hwmodels/cache/replacement.hpp"
 #include "hwmodels/compression/compressor.hpp"
+#include "hwmodels/dram/scheduler.hpp"
 #include "hwmodels/l1/banks.hpp"
+#include "hwmodels/l2/prefetcher.hpp"
+#include "hwmodels/l2/write_handling.hpp"
+#include "hwmodels/mapping/mapping.hpp"
 
 namespace memwarp {
 namespace {
@@ -16,11 +21,15 @@ constexpr double kKiB = 0x1p10;
 constexpr double kMiB = 0x1p20;
 constexpr double kGiB = 0x1p30;
 constexpr bool kPowerOfTwo = true;
+constexpr bool kAnyValue = false;
+constexpr bool kHasDefault = true;
 constexpr std::string_view kSwitch = "switch";
 constexpr std::string_view kNames = "names";
 
 // A key is named after its member, so the two cannot drift apart.
 #define MEMWARP_KEY(member) #member, [](GpuConfig& config) -> ConfigKey::Field { return &config.member; }
+#define MEMWARP_POLICY(member, Kind, meaning) \
+  MEMWARP_KEY(member), "policy", 0, 0, meaning, kAnyValue, kHasDefault, policy_labels<Kind>
 
 // clang-format off
 constexpr std::array kKeys = std::to_array<ConfigKey>({
@@ -36,7 +45,8 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(sm.registers), "", 4096, 1 << 20, "32-bit registers per SM"},
     {MEMWARP_KEY(sm.shared_size), "bytes", 8 * kKiB, 8 * kMiB, "The largest shared-memory carve-out"},
     {MEMWARP_KEY(sm.shared_reserved), "bytes", 0, 8 * kKiB, "Shared memory that the system takes per block"},
-    {MEMWARP_KEY(sm.shared_banks), "", 1, kMaxBanks, "4-byte banks of shared memory and L1"},
+    {MEMWARP_KEY(sm.shared_banks), "", 1, kMaxBanks, "Banks of shared memory and L1"},
+    {MEMWARP_KEY(sm.bank_bytes), "bytes", 4, 16, "What a bank gives in a cycle", kPowerOfTwo, kHasDefault},
     {MEMWARP_KEY(sm.shared_latency_cycles), "SM cycles", 1, 1000, "Shared-memory load or shuffle, to first use"},
     {MEMWARP_KEY(sm.constant_latency_cycles), "SM cycles", 1, 1000, "Indexed constant load, to first use"},
     {MEMWARP_KEY(sm.special_register_cycles), "SM cycles", 1, 1000, "Reading a thread or block index"},
@@ -73,6 +83,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(l1.tags_per_cycle), "lines", 1, 32, "Banks of the tag stage, each looking up a line a cycle", kPowerOfTwo},
     {MEMWARP_KEY(l1.max_reads_in_flight), "requests", 1, 65536, "Reads of L2 that an SM may have open"},
     {MEMWARP_KEY(l1.max_writes_in_flight), "requests", 1, 65536, "Writes to L2 that an SM may have unacknowledged"},
+    {MEMWARP_POLICY(l1.replacement, ReplacementPolicy, "What a full set evicts")},
 
     {MEMWARP_KEY(crossbar.gpcs), "", 1, 256, "Clusters of SMs that share a link. Follows sm.count unless set"},
     {MEMWARP_KEY(crossbar.latency_cycles), "L2 cycles", 0, 2000, "Between an SM and the near partition, one way"},
@@ -80,14 +91,14 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(crossbar.sm_read_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Into one SM"},
     {MEMWARP_KEY(crossbar.sm_write_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Out of one SM"},
     {MEMWARP_KEY(crossbar.gpc_bytes_per_cycle), "bytes per L2 cycle", 1, 16384, "One GPC's link, each way"},
-    {MEMWARP_KEY(crossbar.bridge_latency_cycles), "L2 cycles", 0, 2000, "Between the two partitions, one way"},
-    {MEMWARP_KEY(crossbar.bridge_bytes_per_cycle), "bytes per L2 cycle", 1, 65536, "Between the two partitions, each way. Follows l2.slices unless set"},
+    {MEMWARP_KEY(crossbar.bridge_latency_cycles), "L2 cycles", 0, 2000, "Between two partitions, one way"},
+    {MEMWARP_KEY(crossbar.bridge_bytes_per_cycle), "bytes per L2 cycle", 1, 65536, "Into each partition from the others. Follows l2.slices unless set"},
 
     {MEMWARP_KEY(l2.size), "bytes", 64 * kKiB, 4 * kGiB, "The total over all slices"},
     {MEMWARP_KEY(l2.clock_mhz), "MHz", 50, 20000, "L2 and crossbar clock. Follows sm.clock_mhz unless set"},
     {MEMWARP_KEY(l2.slices), "", 1, 4096, "The total over all partitions. Follows dram.bus_bits unless set"},
-    {MEMWARP_KEY(l2.partitions), "", 1, 2, "With two, a line read from the far side is copied to the near one"},
-    {MEMWARP_KEY(l2.partition_mask), "address bits", 1 << 9, 0x1p48, "The parity of these bits is a line's home partition"},
+    {MEMWARP_KEY(l2.partitions), "", 1, 64, "A line that is read from a far one is copied to the near one"},
+    {MEMWARP_KEY(l2.partition_mask), "address bits", 1 << 9, 0x1p48, "Their parity is a line's home among two partitions. Among more, l2.mapping deals out pieces the size of the lowest"},
     {MEMWARP_KEY(l2.ways), "", 1, 1024, "Lines per set"},
     {MEMWARP_KEY(l2.interleave_bytes), "bytes", 32, kMiB, "Consecutive bytes that stay in one slice", kPowerOfTwo},
     {MEMWARP_KEY(l2.fetch_bytes), "bytes", 16, kMaxLineBytes, "A miss reads the aligned pieces of this size that its sectors lie in. At most a line", kPowerOfTwo},
@@ -96,6 +107,17 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(l2.write_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Into one slice"},
     {MEMWARP_KEY(l2.rewrite_cycles), "L2 cycles", 0, 1000, "Between two writes of one sector. The second holds its slice up"},
     {MEMWARP_KEY(l2.persisting_share), "", 0, 0.95, "The most of L2 that can be set aside for a persisting buffer"},
+    {MEMWARP_POLICY(l2.replacement, ReplacementPolicy, "What a full set evicts")},
+    {MEMWARP_POLICY(l2.mapping, MappingPolicy, "How addresses are dealt out to slices")},
+    {MEMWARP_POLICY(l2.write_handling, WriteHandlingPolicy, "What becomes of a write")},
+    {MEMWARP_POLICY(l2.prefetcher, PrefetcherPolicy, "What is fetched before it is asked for")},
+    {MEMWARP_KEY(l2.prefetch_degree), "", 1, 64, "How far a prefetcher looks ahead", kAnyValue, kHasDefault},
+
+    {MEMWARP_KEY(l3.size), "bytes", 0, 16 * kGiB, "A third level, with a bank before each channel of DRAM. 0 is none", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(l3.ways), "", 1, 1024, "Lines per set", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(l3.latency_cycles), "L2 cycles", 0, 2000, "From L2 through a bank and back", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(l3.bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Through one bank, reads and writes together", kAnyValue, kHasDefault},
+    {MEMWARP_POLICY(l3.replacement, ReplacementPolicy, "What a full set evicts")},
 
     {MEMWARP_KEY(dram.size), "bytes", kMiB, 4096 * kGiB, "Capacity"},
     {MEMWARP_KEY(dram.bus_bits), "bits", 8, 65536, "Data pins over all channels"},
@@ -117,6 +139,8 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(dram.refresh_interval_ns), "ns", 100, 1e6, "Between two refresh commands of a channel, each for its next bank"},
     {MEMWARP_KEY(dram.refresh_share), "", 0, 0.5, "The part of each interval in which the whole channel pauses"},
     {MEMWARP_KEY(dram.bank_refresh_ns), "ns", 0, 1e4, "How long the refreshed bank stays closed"},
+    {MEMWARP_POLICY(dram.mapping, MappingPolicy, "How addresses are dealt out to channels, and rows to banks")},
+    {MEMWARP_POLICY(dram.scheduler, DramSchedulerPolicy, "Which waiting request a channel serves next")},
 
     {MEMWARP_KEY(launch.overhead_ns), "ns", 0, 1e6, "The part of a launch's duration in which no block runs"},
     {MEMWARP_KEY(launch.gap_ns), "ns", 0, 1e6, "Between two launches of one stream"},
@@ -209,6 +233,13 @@ struct Setter {
     if (find_compressor(*field) == nullptr) fail(key.range_text());
   }
 
+  void operator()(PolicyName* field) const {
+    const std::vector<PolicyLabel> known = key.policies();
+    const auto found = std::ranges::find(known, lower_case(text), &PolicyLabel::name);
+    if (found == known.end()) fail(key.range_text());
+    *field = found->name;
+  }
+
   template <class T>
   void operator()(std::vector<T>* field) const {
     const std::vector<std::string> items = split_list(text);
@@ -226,6 +257,7 @@ struct Printer {
     return format_value(key, static_cast<double>(*field));
   }
   std::string operator()(bool* field) const { return *field ? "yes" : "no"; }
+  std::string operator()(PolicyName* field) const { return std::string(*field); }
   template <class T>
   std::string operator()(std::vector<T>* field) const {
     return fmt::format("{}", fmt::join(*field, "+"));
@@ -257,6 +289,7 @@ std::string ConfigKey::text(const GpuConfig& config) const {
 
 std::string ConfigKey::range_text() const {
   if (unit == kSwitch) return "yes or no";
+  if (policies != nullptr) return "one of " + join(names_of(policies()));
   if (unit == kNames) return "some of " + join(compressor_names());
   return fmt::format("{}{} to {}", power_of_two ? "a power of two, " : "", format_value(*this, minimum),
                      format_value(*this, maximum));

@@ -12,8 +12,8 @@ namespace memwarp {
 /// One key of a GPU config. Loading, `--set`, validation, `list` and the manual all come from these.
 struct ConfigKey {
   /// The range of a list of numbers is that of each. A list of names is one of compressors.
-  using Field =
-      std::variant<int*, uint64_t*, double*, bool*, std::vector<double>*, std::vector<std::string>*>;
+  using Field = std::variant<int*, uint64_t*, double*, bool*, std::vector<double>*, std::vector<std::string>*,
+                             PolicyName*>;
 
   std::string_view name;
   Field (*field)(GpuConfig&);
@@ -22,6 +22,8 @@ struct ConfigKey {
   double maximum;
   std::string_view meaning;
   bool power_of_two = false;
+  bool has_default = false;                          ///< Whether a config with no base may leave it out.
+  std::vector<PolicyLabel> (*policies)() = nullptr;  ///< Those that it can name, if it names one.
 
   /// Parses, checks and stores a value. `place` starts the error message.
   void set(GpuConfig& config, std::string_view text, std::string_view place) const;

@@ -87,6 +87,9 @@ constexpr std::array kLimits = std::to_array<ConfigLimit>({
                           c.compression.metadata_cache_size >= uint64_t{1} * c.l2.slices * c.sector_bytes; },
      [](GpuConfig& c) { c.compression.metadata_cache_size = 0; }},
 
+    {"l3.size", "be 0, or give 50 sets to each channel of", "dram.bus_bits",
+     [](Given c) { return c.l3.size == 0 || c.l3.size / c.dram.channels() / c.line_bytes >= 50U * c.l3.ways; }},
+
     {"dram.channel_bits", "divide", "dram.bus_bits",
      [](Given c) { return c.dram.bus_bits % c.dram.channel_bits == 0; }, take_narrower_channels},
     {"dram.interleave_bytes", "be at least", "line_bytes",

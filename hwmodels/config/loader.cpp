@@ -150,6 +150,14 @@ void apply_settings(const std::vector<Setting>& settings, GpuConfig& config) {
   follow_limits(config, base, given);
 }
 
+GpuConfig with_defaults_only() {
+  GpuConfig config;
+  for (const ConfigKey& key : config_keys()) {
+    if (key.has_default) config.provenance[std::string(key.name)] = {"assumed", "the default", ""};
+  }
+  return config;
+}
+
 std::string embedded_name(const std::string& name) { return fmt::format("gpus/{}.yaml", lower_case(name)); }
 
 /// `folder` is where a relative path starts; `place` is the line that named this config, if any.
@@ -174,9 +182,9 @@ GpuConfig load_chain(const std::string& name, const fs::path& folder, const std:
   Layer layer;
   for (const YamlEntry& entry : yaml_entries(parse_yaml(text, file), file))
     read_entry(entry, "", file, layer);
-  GpuConfig config;
-  if (!layer.base.empty())
-    config = load_chain(layer.base, fs::path(file).parent_path(), layer.base_place, depth + 1);
+  GpuConfig config = layer.base.empty()
+                         ? with_defaults_only()
+                         : load_chain(layer.base, fs::path(file).parent_path(), layer.base_place, depth + 1);
   config.name = layer.name.empty() ? fs::path(file).stem().string() : layer.name;
   config.description = layer.description;
   config.fitted_to.insert(layer.fitted_to.begin(), layer.fitted_to.end());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "hwmodels/policy.hpp"
+
 namespace memwarp {
 
 /// The keys are described in hwmodels/config/keys.cpp.
@@ -27,6 +29,8 @@ struct DramConfig {
   double refresh_interval_ns = 0;
   double refresh_share = 0;
   double bank_refresh_ns = 0;
+  PolicyName mapping = "hashed";
+  PolicyName scheduler = "row_hits_first";
 
   /// A bus that is no multiple of the channel width is split evenly over the nearest count.
   int channels() const { return std::max((bus_bits + channel_bits / 2) / channel_bits, 1); }

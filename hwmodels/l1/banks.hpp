@@ -1,10 +1,10 @@
 #pragma once
 
+#include "hwmodels/geometry.hpp"
 #include "hwmodels/l1/warp_access.hpp"
 
 namespace memwarp {
 
-constexpr int kBankBytes = 4;
 constexpr int kMaxBanks = 256;
 
 struct BankCost {
@@ -16,6 +16,6 @@ struct BankCost {
 enum class SameWord : uint8_t { kShared, kSerialised };
 
 /// The cost of an access to the banked data array that shared memory and L1 have in common.
-BankCost bank_cost(const WarpAccess& access, int banks, SameWord same_word = SameWord::kShared);
+BankCost bank_cost(const WarpAccess& access, BankLayout banks, SameWord same_word = SameWord::kShared);
 
 }  // namespace memwarp

@@ -1,52 +1,51 @@
 #pragma once
 
-#include "hwmodels/cache/fill_table.hpp"
-#include "hwmodels/cache/tag_array.hpp"
-#include "hwmodels/l1/coalescer.hpp"
+#include "hwmodels/cache/mshr_table.hpp"
+#include "hwmodels/l1/l1_config.hpp"
+#include "hwmodels/l1/line_request.hpp"
 
 namespace memwarp {
 
-/// The keys are described in hwmodels/config/keys.cpp.
-struct L1Config {
-  uint64_t size = 0;
-  int ways = 0;
-  double latency_cycles = 0;
-  int tags_per_cycle = 0;
-  int max_reads_in_flight = 0;
-  int max_writes_in_flight = 0;
-};
-
-/// One SM's L1: sectored and write-through, so it never holds dirty data.
+/// What one SM's L1 holds: sectored and write-through, so it never has dirty data. It knows no time.
 class L1Cache {
  public:
-  /// The caches of all SMs may share one table of fills.
-  L1Cache(uint64_t lines, int ways, FillTable& fills) : tags_(lines, ways), fills_(&fills) {}
+  L1Cache(const L1Config& config, const LineGeometry& geometry, uint64_t carveout_bytes)
+      : tags_((config.size - carveout_bytes) / geometry.line_bytes, config.ways, config.replacement) {}
 
-  ReadOutcome load(uint64_t line, SectorMask sectors, Retention retention, uint32_t reader) {
-    CacheLine evicted{};
-    return fills_->read(tags_.use(line, line, retention, evicted), sectors, 0, reader);
+  struct Lookup {
+    SectorMask hits = 0;
+    SectorMask onward = 0;      ///< The sectors that go on to L2.
+    CacheLine* line = nullptr;  ///< Of a load that did not go past the cache.
+  };
+
+  [[gnu::always_inline]] Lookup access(const Request& request, const Instruction& instruction) {
+    const bool bypasses = instruction.memory.l1 == CacheHint::kBypass;
+    if (request.kind == Request::Kind::kRead) {
+      if (bypasses) return {.onward = request.sectors};
+      CacheLine& line = use(request.line, instruction);
+      const SectorMask present = std::exchange(line.present, line.present | request.sectors);
+      return {request.sectors & present, request.sectors & ~present, &line};
+    }
+    // A store keeps the sectors that it covers completely. Other writes leave L1's copy stale.
+    const bool keeps = instruction.op == OpClass::kStore && !bypasses;
+    CacheLine* line = keeps && request.complete != 0 ? &use(request.line, instruction)
+                                                     : tags_.find(request.line, request.line);
+    if (line == nullptr) return {.onward = request.sectors};
+    const SectorMask present = std::exchange(
+        line->present, keeps ? line->present | request.complete : line->present & ~request.sectors);
+    return {keeps ? request.sectors & present : 0, request.sectors};
   }
 
-  /// Keeps the sectors that the store covers completely. Returns those that were present before.
-  SectorMask store(uint64_t line, SectorMask sectors, SectorMask complete, Retention retention) {
-    CacheLine evicted{};
-    CacheLine* entry = complete != 0 ? &tags_.use(line, line, retention, evicted) : tags_.find(line, line);
-    if (entry == nullptr) return 0;
-    const SectorMask hits = entry->present & sectors;
-    entry->present |= complete;
-    return hits;
-  }
-
-  const TagArray& tags() const { return tags_; }
-
-  /// For writes that go past L1 and leave its copy stale.
-  void invalidate(uint64_t line, SectorMask sectors) {
-    if (CacheLine* entry = tags_.find(line, line)) entry->present &= ~sectors;
-  }
+  void preload(uint64_t line) const { tags_.preload_set(line); }
+  void clear() { tags_.clear(); }
 
  private:
+  CacheLine& use(uint64_t line, const Instruction& instruction) {
+    CacheLine never_dirty;
+    return tags_.use(line, line, retention_of(instruction.memory.l1), never_dirty);
+  }
+
   TagArray tags_;
-  FillTable* fills_;
 };
 
 }  // namespace memwarp

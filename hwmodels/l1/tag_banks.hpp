@@ -6,23 +6,35 @@
 
 namespace memwarp {
 
-/// A line's tag bank is the XOR of the digits of its number, in base `banks`: a power of two.
-constexpr uint32_t tag_bank(uint64_t line, uint32_t banks) {
-  if (banks == 1) return 0;
-  const int digit_bits = std::countr_zero(banks);
-  for (int shift = digit_bits << (std::bit_width(63U / digit_bits) - 1); shift >= digit_bits; shift /= 2)
-    line ^= line >> shift;
-  return static_cast<uint32_t>(line) & (banks - 1);
-}
+/// The banks of L1's tag stage, each of which looks up one line a cycle.
+class TagBanks {
+ public:
+  /// A power of two of them, up to 32.
+  explicit TagBanks(uint32_t banks) : digit_bits_(std::countr_zero(banks)) {
+    for (int bit = 0; digit_bits_ != 0 && bit < 64; bit += digit_bits_) lowest_bits_ |= uint64_t{1} << bit;
+  }
 
-/// Each bank looks up one line a cycle. `first_line` is added to the lines' numbers.
-inline int tag_wavefronts(std::span<const LineAccess> lines, uint64_t first_line, uint32_t banks) {
-  if (lines.size() <= 1) return static_cast<int>(lines.size());
-  std::array<uint8_t, kWarpSize> depth{};
-  int deepest = 0;
-  for (const LineAccess& line : lines)
-    deepest = std::max<int>(deepest, ++depth[tag_bank(first_line + line.line, banks)]);
-  return deepest;
-}
+  /// The XOR of the digits of the line's number, in the base of the count of banks.
+  uint32_t bank_of(uint64_t line) const {
+    uint32_t bank = 0;
+    for (int bit = 0; bit < digit_bits_; ++bit)
+      bank |= (std::popcount(line >> bit & lowest_bits_) & 1U) << bit;
+    return bank;
+  }
+
+  /// `first_line` is added to the lines' numbers.
+  int wavefronts(std::span<const LineAccess> lines, uint64_t first_line) const {
+    if (lines.size() <= 1) return static_cast<int>(lines.size());
+    std::array<uint8_t, kWarpSize> depth{};
+    int deepest = 0;
+    for (const LineAccess& line : lines)
+      deepest = std::max<int>(deepest, ++depth[bank_of(first_line + line.line)]);
+    return deepest;
+  }
+
+ private:
+  int digit_bits_;
+  uint64_t lowest_bits_ = 0;  ///< That of each digit.
+};
 
 }  // namespace memwarp

@@ -9,115 +9,68 @@ L2Cache::L2Cache(const L2Config& config, const LineGeometry& geometry, int tags_
       fetch_bytes_(config.fetch_bytes),
       tags_per_line_(tags_per_line),
       map_(config, geometry) {
+  const uint64_t lines = config.size / config.slices / geometry.line_bytes;
   slices_.reserve(config.slices);
-  for (int slice = 0; slice < config.slices; ++slice) {
-    slices_.emplace_back(config.size / config.slices / geometry.line_bytes * tags_per_line,
-                         config.ways * tags_per_line);
-  }
+  for (int slice = 0; slice < config.slices; ++slice)
+    slices_.emplace_back(TagArray(lines * tags_per_line, config.ways * tags_per_line, config.replacement),
+                         geometry);
 }
+
+L2Cache::L2Cache(const L2Cache& like, std::vector<WriteBackCache> slices)
+    : geometry_(like.geometry_),
+      fetch_bytes_(like.fetch_bytes_),
+      tags_per_line_(like.tags_per_line_),
+      map_(like.map_),
+      slices_(std::move(slices)) {}
 
 L2Cache L2Cache::duplicate() const {
-  L2Cache copy = *this;
-  copy.fills_ = {};
-  copy.partial_bytes_ = {};
-  for (TagArray& slice : copy.slices_) {
-    slice = slice.duplicate();
-    if (dirty_sectors_ == 0) continue;
-    for (CacheLine& line : slice.lines()) {
-      if (line.partial_bytes != kNoItem)
-        line.partial_bytes = copy.partial_bytes_.add(partial_bytes_[line.partial_bytes]);
-    }
-  }
-  return copy;
+  std::vector<WriteBackCache> slices;
+  slices.reserve(slices_.size());
+  for (const WriteBackCache& slice : slices_) slices.push_back(slice.duplicate());
+  return {*this, std::move(slices)};
 }
 
-CacheLine& L2Cache::use(const L2Access& access, Writeback& writeback) {
-  CacheLine evicted{};
-  CacheLine& entry =
-      slices_[access.place.slice].use(access.place.index, access.line, access.retention, evicted);
-  if (evicted.dirty != 0) writeback = release(evicted);
-  return entry;
+void L2Cache::clear() {
+  for (WriteBackCache& slice : slices_) slice.clear();
 }
 
-Writeback L2Cache::release(const CacheLine& evicted) {
-  dirty_sectors_ -= count_sectors(evicted.dirty);
-  if (evicted.partial_bytes != kNoItem) partial_bytes_.remove(evicted.partial_bytes);
-  return {evicted.line, evicted.dirty, evicted.dirty & ~evicted.present, evicted.writer, evicted.present};
+void L2Cache::forget_prefetches() {
+  for (WriteBackCache& slice : slices_) slice.forget_prefetches();
 }
 
-std::optional<Writeback> L2Cache::resize(const L2Access& access, int sectors) {
-  TagArray& tags = slices_[access.place.slice];
-  const int set_sectors = static_cast<int>(tags.ways()) / tags_per_line_ * geometry_.sectors_per_line();
-  const std::optional<CacheLine> evicted = tags.resize(access.place.index, access.line, sectors, set_sectors);
-  return evicted ? std::optional(release(*evicted)) : std::nullopt;
-}
-
-SectorMask L2Cache::widen(SectorMask sectors, int unit_bytes) const {
-  const int unit_sectors = std::min(unit_bytes, geometry_.line_bytes) >> geometry_.sector_shift();
-  if (unit_sectors <= 1) return sectors;
-  SectorMask widened = 0;
-  for (int first = 0; first < geometry_.sectors_per_line(); first += unit_sectors) {
-    const auto unit = static_cast<SectorMask>(low_bits(unit_sectors) << first);
-    if ((sectors & unit) != 0) widened |= unit;
-  }
-  return widened;
-}
-
-L2Cache::Read L2Cache::read(const L2Access& access, int prefetch_bytes, uint32_t reader) {
-  Read result;
-  CacheLine& entry = use(access, result.writeback);
-  const SectorMask fetch = widen(access.sectors & ~entry.present, std::max(fetch_bytes_, prefetch_bytes));
-  result.outcome = fills_.read(entry, access.sectors, fetch, reader);
+L2Cache::Read L2Cache::read(const L2Access& access, int prefetch_bytes, uint32_t waiter) {
+  Read result = read_at_once(access, prefetch_bytes);
+  fills_.join(*contents(access.place.slice).find(access.within_slice()), access.sectors, waiter,
+              result.outcome);
   return result;
 }
 
 L2Cache::Read L2Cache::read_at_once(const L2Access& access, int prefetch_bytes) {
   Read result;
-  CacheLine& entry = use(access, result.writeback);
-  result.outcome = {
-      access.sectors & entry.present,
-      widen(access.sectors & ~entry.present, std::max(fetch_bytes_, prefetch_bytes)) & ~entry.present};
-  entry.present |= result.outcome.fetch;
+  contents(access.place.slice).read(access.within_slice(), std::max(fetch_bytes_, prefetch_bytes), result);
   return result;
 }
 
-Writeback L2Cache::write(const L2Access& access, SectorMask complete, const ByteMask* bytes,
-                         uint32_t writer) {
-  Writeback writeback;
-  CacheLine& entry = use(access, writeback);
-  dirty_sectors_ += count_sectors(access.sectors & ~entry.dirty);
-  entry.dirty |= access.sectors;
-  entry.present |= complete;
-  entry.writer = writer;
-
-  if (const SectorMask incomplete = access.sectors & ~entry.present; incomplete != 0) {
-    if (entry.partial_bytes == kNoItem) entry.partial_bytes = partial_bytes_.add({});
-    ByteMask& written = partial_bytes_[entry.partial_bytes];
-    written |= *bytes;
-    entry.present |= geometry_.complete_sectors(written, incomplete);
-  }
-  if (entry.partial_bytes != kNoItem && (entry.dirty & ~entry.present) == 0) {
-    partial_bytes_.remove(entry.partial_bytes);
-    entry.partial_bytes = kNoItem;
-  }
-  return writeback;
-}
-
-Writeback L2Cache::write_copy(const L2Access& access, SectorMask complete) {
-  Writeback writeback;
-  if (complete != 0) use(access, writeback).present |= complete;
-  return writeback;
-}
-
 void L2Cache::invalidate_copy(const L2Access& access) {
-  if (CacheLine* copy = slices_[access.place.slice].find(access.place.index, access.line)) {
+  if (CacheLine* copy = contents(access.place.slice).find(access.within_slice()))
     copy->present &= ~access.sectors;
-  }
+}
+
+std::optional<Writeback> L2Cache::resize(const L2Access& access, int sectors) {
+  const int set_lines = static_cast<int>(slice(access.place.slice).ways()) / tags_per_line_;
+  return contents(access.place.slice)
+      .resize(access.within_slice(), sectors, set_lines * geometry_.sectors_per_line());
 }
 
 uint64_t L2Cache::allocations() const {
   uint64_t total = 0;
-  for (const TagArray& slice : slices_) total += slice.allocations();
+  for (const WriteBackCache& slice : slices_) total += slice.tags().allocations();
+  return total;
+}
+
+uint64_t L2Cache::dirty_sectors() const {
+  uint64_t total = 0;
+  for (const WriteBackCache& slice : slices_) total += slice.dirty_sectors();
   return total;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "hwmodels/policy.hpp"
+
 namespace memwarp {
 
 /// The keys are described in hwmodels/config/keys.cpp.
@@ -19,6 +21,11 @@ struct L2Config {
   double write_bytes_per_cycle = 0;
   double rewrite_cycles = 0;
   double persisting_share = 0;
+  PolicyName replacement = "lru";
+  PolicyName mapping = "hashed";
+  PolicyName write_handling = "write_back";
+  PolicyName prefetcher = "none";
+  int prefetch_degree = 2;
 };
 
 }  // namespace memwarp

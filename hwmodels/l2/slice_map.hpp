@@ -1,12 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
+#include <memory>
 #include <vector>
 
 #include "hwmodels/geometry.hpp"
-#include "hwmodels/interleave.hpp"
 #include "hwmodels/l2/l2_config.hpp"
+#include "hwmodels/mapping/mapping.hpp"
+#include "hwmodels/messages.hpp"
 
 namespace memwarp {
 
@@ -19,35 +20,53 @@ struct SlicePlace {
 /// Maps lines to partitions and slices. Slice s belongs to partition s % partitions.
 class SliceMap {
  public:
-  SliceMap(const L2Config& config, const LineGeometry& geometry)
-      : partitions_(config.partitions),
-        parity_mask_(config.partitions == 1 ? 0 : config.partition_mask >> geometry.line_shift()),
-        chunk_shift_(std::max(
-            std::countr_zero(static_cast<unsigned>(config.interleave_bytes)) - geometry.line_shift(), 0)) {
-    constexpr uint64_t kSliceSalt = 2;
-    for (int partition = 0; partition < partitions_; ++partition) {
-      slices_.emplace_back(ceil_div(config.slices - partition, partitions_), kSliceSalt);
-    }
-  }
+  SliceMap(const L2Config& config, const LineGeometry& geometry);
 
   /// The partition whose DRAM holds the line.
-  int home(uint64_t line) const { return __builtin_parityll(line & parity_mask_); }
+  int home(uint64_t line) const { return home_of(line).partition; }
+  /// The line's place in `partition`: its home there, or its copy if its home is another one.
+  SlicePlace place(uint64_t line, int partition) const { return place(home_of(line), partition); }
 
-  /// The line's place in `partition`: its home there, or its copy if its home is the other one.
-  SlicePlace place(uint64_t line, int partition) const {
-    // Of two lines that differ in the mask's lowest bit, each partition is home to one. Leaving that bit out
-    // numbers a partition's own lines without gaps, so they fill its slices and sets evenly.
-    const uint64_t below = (parity_mask_ & (~parity_mask_ + 1)) - 1;
-    const uint64_t dense = (line & below) | ((line >> 1) & ~below);
-    const auto [bin, round] = slices_[partition].place(dense >> chunk_shift_);
-    return {bin * partitions_ + partition, (round << chunk_shift_) | (dense & low_bits(chunk_shift_))};
+  /// Addresses a request to its line's slice in `partition`.
+  void address(Request& request, int partition) const { address(request, home_of(request.line), partition); }
+  void address_home(Request& request) const {
+    const Home home = home_of(request.line);
+    address(request, home, home.partition);
   }
 
  private:
+  struct Home {
+    int partition;
+    uint64_t
+        index;  ///< Numbers a partition's own lines without gaps, so they fill its slices and sets evenly.
+  };
+
+  Home home_of(uint64_t line) const {
+    if (many_partitions_) [[unlikely]]
+      return home_among_many(line);
+    // Of two lines that differ in the mask's lowest bit, each partition is home to one.
+    return {__builtin_parityll(line & parity_mask_), (line & run_mask_) | ((line >> 1) & ~run_mask_)};
+  }
+  Home home_among_many(uint64_t line) const;
+
+  SlicePlace place(Home home, int partition) const {
+    const auto [bin, round] = slices_[partition]->place(home.index >> chunk_shift_);
+    return {bin * partitions_ + partition, (round << chunk_shift_) | (home.index & chunk_mask_)};
+  }
+  void address(Request& request, Home home, int partition) const {
+    const SlicePlace found = place(home, partition);
+    request.target = static_cast<uint16_t>(found.slice);
+    request.index = found.index;
+    request.at_home = home.partition == partition;
+  }
+
   int partitions_;
   uint64_t parity_mask_;
+  uint64_t run_mask_;  ///< The low bits of a line's number, which never change its home.
   int chunk_shift_;
-  std::vector<Interleave> slices_;
+  uint64_t chunk_mask_;
+  std::shared_ptr<const Mapping> many_partitions_;  ///< Null for one or two.
+  std::vector<std::shared_ptr<const Mapping>> slices_;
 };
 
 }  // namespace memwarp

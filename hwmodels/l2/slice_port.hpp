@@ -2,30 +2,45 @@
 
 #include <array>
 
-#include "hwmodels/geometry.hpp"
-#include "hwmodels/time.hpp"
+#include "hwmodels/l2/l2_config.hpp"
+#include "hwmodels/messages.hpp"
 
 namespace memwarp {
 
-/// The pipeline of one L2 slice, which takes requests in order. Both calls return when the
-/// request starts.
+/// The pipeline of one L2 slice, which takes requests in order.
 class SlicePort {
  public:
-  explicit SlicePort(Time rewrite_interval) : rewrite_interval_(rewrite_interval) {}
+  SlicePort(const L2Config& config, Clock clock)
+      : cycle_(clock.period()),
+        read_time_per_byte_(static_cast<double>(cycle_) / config.read_bytes_per_cycle),
+        write_time_per_byte_(static_cast<double>(cycle_) / config.write_bytes_per_cycle),
+        rewrite_interval_(clock.cycles(config.rewrite_cycles)) {}
 
-  Time read(Time arrival, Time duration) { return port_.acquire(arrival, duration); }
+  /// Returns when a request that moves `bytes` starts. A write waits, and makes all behind it wait, while an
+  /// earlier one of the same whole sector is in the pipeline.
+  Time enter(Time arrival, const Request& request, int bytes) {
+    const auto transfer =
+        static_cast<Time>(bytes * (request.writes() ? write_time_per_byte_ : read_time_per_byte_));
+    // A slice looks up one tag a cycle, and updates one address once a cycle.
+    const Time duration = std::max(transfer, cycle_ * std::max<int>(request.atomic_depth, 1));
+    if (!request.writes()) return port_.acquire(arrival, duration);
 
-  /// Waits, and makes all behind it wait, while an earlier write of the same whole sector is in the pipeline.
-  Time write(Time arrival, Time duration, uint64_t line, SectorMask sectors) {
+    const SectorMask sectors = request.kind == Request::Kind::kWrite ? request.complete : 0;
     for (const Write& earlier : recent_) {
-      if (earlier.line == line && (earlier.sectors & sectors) != 0) arrival = std::max(arrival, earlier.done);
+      if (earlier.line == request.line && (earlier.sectors & sectors) != 0)
+        arrival = std::max(arrival, earlier.done);
     }
     const Time start = port_.acquire(arrival, duration);
-    recent_[written_++ % recent_.size()] = {line, start + rewrite_interval_, sectors};
+    recent_[written_++ % recent_.size()] = {request.line, start + rewrite_interval_, sectors};
     return start;
   }
 
+  Time free_at() const { return port_.free_at(); }
   Time busy() const { return port_.busy(); }
+  void clear() {
+    port_ = {};
+    if (std::exchange(written_, 0) != 0) recent_ = {};
+  }
 
  private:
   struct Write {
@@ -34,8 +49,11 @@ class SlicePort {
     SectorMask sectors;
   };
 
-  Server port_;
+  Time cycle_;
+  double read_time_per_byte_;
+  double write_time_per_byte_;
   Time rewrite_interval_;
+  Resource port_;
   size_t written_ = 0;
   std::array<Write, 8> recent_{};
 };

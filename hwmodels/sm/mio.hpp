@@ -42,19 +42,26 @@ class Mio {
   }
 
   Time stage_busy() const { return stage_.busy(); }
+  void clear() {
+    for (Queue& queue : queues_) {
+      std::ranges::fill(queue.left_at, 0);
+      queue.port = {};
+    }
+    stage_ = {};
+  }
 
  private:
   struct Queue {
     std::vector<Time> left_at;  ///< A ring of the times at which the latest entries leave.
     size_t oldest = 0;
-    Server port;
+    Resource port;
   };
 
   Time cycle_;
   Time scheduler_interval_;
   Time stage_interval_;
   std::vector<Queue> queues_;
-  Server stage_;
+  Resource stage_;
 };
 
 }  // namespace memwarp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "hwmodels/time.hpp"
@@ -17,6 +18,12 @@ struct SegmentCost {
   Time issue = 0;                       ///< One cycle per instruction.
   Time alone = 0;                       ///< The duration with no other warp present, dependencies included.
   std::array<Time, kPipeCount> pipe{};  ///< How long each pipe is held.
+  uint32_t used_pipes = 0;              ///< A bit for each that is.
+
+  void hold(Pipe which, Time duration) {
+    pipe[static_cast<size_t>(which)] = duration;
+    if (duration != 0) used_pipes |= 1U << static_cast<int>(which);
+  }
 };
 
 /// One warp scheduler: an issue port and its pipes, shared by the warps assigned to it.
@@ -29,12 +36,12 @@ class Scheduler {
   };
 
   /// `shared_fp64` is the SM's one unit, or null if each scheduler has its own.
-  Outcome issue(Time start, const SegmentCost& cost, Server* shared_fp64 = nullptr) {
+  Outcome issue(Time start, const SegmentCost& cost, Resource* shared_fp64 = nullptr) {
     const Time alone_end = start + cost.alone;
     const Time port_end = std::max(alone_end, port_.acquire(start, cost.issue) + cost.issue);
     Time end = port_end;
-    for (int pipe = 0; pipe < kPipeCount; ++pipe) {
-      if (cost.pipe[pipe] == 0) continue;
+    for (uint32_t used = cost.used_pipes; used != 0; used &= used - 1) {
+      const int pipe = std::countr_zero(used);
       if (pipe == static_cast<int>(Pipe::kFp64) && shared_fp64 != nullptr) {
         end = std::max(end, shared_fp64->acquire(start, cost.pipe[pipe]) + cost.alone);
         continue;
@@ -55,8 +62,8 @@ class Scheduler {
   Time pipe_busy(int pipe) const { return pipes_[pipe].busy(); }
 
  private:
-  Server port_;
-  std::array<Server, kPipeCount> pipes_;
+  Resource port_;
+  std::array<Resource, kPipeCount> pipes_;
 };
 
 }  // namespace memwarp

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "hwmodels/geometry.hpp"
+
 namespace memwarp {
 
 /// One figure for each kind of arithmetic.
@@ -33,6 +35,15 @@ struct MioConfig {
   double shared_stage_cycles = 0;
 };
 
+struct LaunchConfig {
+  double overhead_ns = 0;
+  double gap_ns = 0;
+  double block_interval_ns = 0;
+  double block_latency_cycles = 0;
+  double warp_interval_cycles = 0;
+  double store_drain_cycles = 0;
+};
+
 /// The keys are described in hwmodels/config/keys.cpp.
 struct SmConfig {
   int count = 0;
@@ -44,6 +55,7 @@ struct SmConfig {
   uint64_t shared_size = 0;
   uint64_t shared_reserved = 0;
   int shared_banks = 0;
+  int bank_bytes = 4;
   double shared_latency_cycles = 0;
   double constant_latency_cycles = 0;
   double special_register_cycles = 0;
@@ -57,6 +69,7 @@ struct SmConfig {
   PathConfig tma;
   PathConfig cluster;
 
+  BankLayout banks() const { return {shared_banks, bank_bytes}; }
   /// With less than a lane for each scheduler, they all queue for one unit.
   bool shares_fp64() const { return results_per_cycle.fp64 < schedulers; }
 };

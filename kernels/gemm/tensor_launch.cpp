@@ -29,12 +29,13 @@ uint64_t stage_bytes(const TensorWeights& matrix, Tile tile, bool padded) {
   return TensorWeights::kBandRows * row_bytes + tile.batch * (2 * tile.cols + pad);
 }
 
-/// The split that ends soonest, if the GPU works on `seats` blocks at a time and a block's start and its adds
-/// to y cost as much as a few tiles.
-uint64_t choose_split(uint64_t blocks, uint64_t tiles, Tile tile, uint64_t seats) {
+/// The split that ends soonest, if the GPU works on `resident` blocks at a time and a block's start and its
+/// adds to y cost as much as a few tiles.
+uint64_t choose_split(uint64_t blocks, uint64_t tiles, Tile tile, uint64_t resident) {
   constexpr uint64_t kMaxSplit = 16;
   const auto cost = [&](uint64_t split) {
-    return ceil_div(blocks * split, seats) * (ceil_div(tiles, split) + 2 + (split > 1 ? tile.batch / 16 : 0));
+    return ceil_div(blocks * split, resident) *
+           (ceil_div(tiles, split) + 2 + (split > 1 ? tile.batch / 16 : 0));
   };
   uint64_t best = 1;
   for (uint64_t split = 2; split <= std::min(tiles, kMaxSplit); ++split)

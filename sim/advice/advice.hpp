@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/engine/gpu.hpp"
+#include "sim/session/session.hpp"
 #include "traces/stream/recorded_launch.hpp"
 
 namespace memwarp {

@@ -33,12 +33,12 @@ struct Layout {
 
 class Search {
  public:
-  Search(const std::vector<Witness>& witnesses, uint64_t origin, int banks)
+  Search(const std::vector<Witness>& witnesses, uint64_t origin, BankLayout banks)
       : witnesses_(&witnesses), banks_(banks) {
-    uint64_t width = kBankBytes;
+    uint64_t width = banks.bytes;
     for (const Witness& witness : witnesses)
       width = std::max<uint64_t>(width, witness.instruction.memory.bytes);
-    const uint64_t all_banks = uint64_t{1} * banks * kBankBytes;
+    const uint64_t all_banks = banks.row_bytes();
     stride = static_cast<uint64_t>(lane_stride(most(witnesses, Counter::kBankConflicts).samples));
     as_is = conflicts_with({origin, all_banks});
     // A row is most likely what lies between two lanes. Lanes that are closer are served by a gap after each
@@ -76,7 +76,7 @@ class Search {
   }
 
   const std::vector<Witness>* witnesses_;
-  int banks_;
+  BankLayout banks_;
 };
 
 /// The compiler merges accesses, so a wide one may be several of the array's elements.
@@ -85,7 +85,7 @@ std::string describe_padding(const Layout& pad, uint64_t stride, uint64_t elemen
     return fmt::format("leave a gap of {} bytes after every {}", pad.pad_bytes, pad.row_bytes);
   return fmt::format("pad each row of {} bytes by {} ({} elements{} in place of {})", pad.row_bytes,
                      pad.pad_bytes, (pad.row_bytes + pad.pad_bytes) / element_bytes,
-                     element_bytes > kBankBytes ? fmt::format(" of {} bytes", element_bytes) : "",
+                     element_bytes > sizeof(float) ? fmt::format(" of {} bytes", element_bytes) : "",
                      pad.row_bytes / element_bytes);
 }
 
@@ -149,7 +149,7 @@ std::vector<Suspect> find_bank_conflicts(const Evidence& evidence) {
     if (share < kNotableShare) continue;
     const Witness& worst = most(members, Counter::kBankConflicts);
     const BufferInfo* variable = shared_variable_of(evidence.launch, worst.samples.front());
-    const Search search(members, origin, evidence.config.sm.shared_banks);
+    const Search search(members, origin, evidence.config.sm.banks());
     const double requests = worst.counts[Counter::kRequests];
     Advice advice = evidence.at("bank_conflict", worst);
     advice.text =

@@ -4,7 +4,9 @@
 #include <functional>
 #include <map>
 
-#include "sim/engine/context.hpp"
+#include "hwmodels/config/gpu_config.hpp"
+#include "hwmodels/l1/warp_access.hpp"
+#include "hwmodels/what_if.hpp"
 #include "traces/stream/recorded_launch.hpp"
 
 namespace memwarp {

@@ -20,6 +20,7 @@ struct Unit {
 
 constexpr std::array kUnits = std::to_array<Unit>({
     {Busy::kDram, "dram", "DRAM bandwidth"},
+    {Busy::kL3, "l3", "L3 bandwidth"},
     {Busy::kL2, "l2", "L2 bandwidth"},
     {Busy::kBridge, "crossbar", "the link between L2's partitions"},
     {Busy::kL2ToGpc, "crossbar", "the crossbar's read bandwidth"},

@@ -88,7 +88,7 @@ Json launch_detail(const GpuConfig& config, const LaunchInfo& launch, const Laun
                                  {"channels", sample.channels},
                                  {"dram_written", sample.dram_written}});
   for (const Activity::Block& block : counts.activity.blocks)
-    detail["blocks"].push_back({block.seat, block.start_ns, block.end_ns});
+    detail["blocks"].push_back({block.block_slot, block.start_ns, block.end_ns});
   return detail;
 }
 

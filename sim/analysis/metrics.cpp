@@ -147,6 +147,26 @@ Table l2_and_dram_metrics() {
   };
 }
 
+/// No NVIDIA GPU has these parts, so Nsight Compute has no names for them.
+Table optional_part_metrics() {
+  return {
+      {"lts__t_sectors_prefetched.sum", "", "Sectors that l2.prefetcher brings in", kLineToo,
+       sum_of(kPrefetchedSectors)},
+      {"lts__t_sectors_prefetched_useful.sum", "", "Those that are then read", kLineToo,
+       sum_of(kUsefulPrefetchSectors)},
+      {"lts__t_sectors_prefetched_wasted.sum", "",
+       "Those that are evicted unread, or still unread at the end", kLaunch,
+       [](In in) { return in.totals.sum(kPrefetchedSectors) - in.totals.sum(kUsefulPrefetchSectors); }},
+      {"l3__t_sectors_op_read.sum", "", "Sectors that L2 reads from L3, if there is one", kLineToo,
+       sum_of(kL3ReadSectors)},
+      {"l3__t_sectors_op_write.sum", "", "Sectors that L2 writes to L3", kLineToo, sum_of(kL3WriteSectors)},
+      {"l3__t_sector_op_read_hit_rate.pct", "%", "Those read that hit", kLaunch,
+       [](In in) { return percent(in.totals.sum(kL3HitSectors), in.totals.sum(kL3ReadSectors)); }},
+      {"l3__throughput.avg.pct_of_peak_sustained_elapsed", "%", "How busy L3's banks are", kLaunch,
+       busy_percent(Busy::kL3)},
+  };
+}
+
 void add_stall_metrics(Table& table) {
   constexpr std::array kMeanings{"issuing",
                                  "ready, while another warp issues",
@@ -173,6 +193,7 @@ Table make_table() {
   add_l1_metrics(table);
   std::ranges::move(l2_and_dram_metrics(), std::back_inserter(table));
   add_stall_metrics(table);
+  std::ranges::move(optional_part_metrics(), std::back_inserter(table));
   return table;
 }
 

@@ -29,7 +29,7 @@ Roofline::Level l1_level(const GpuConfig& config, const Totals& totals) {
   };
   const double bytes =
       without_constants(Counter::kLogicalBytes) - totals.sum(Counter::kLogicalBytes, OpClass::kCopyIn);
-  const double bank_bytes = config.sm.shared_banks * kBankBytes;
+  const double bank_bytes = config.sm.banks().row_bytes();
   const double bulk_bytes = totals.sum(Counter::kLogicalBytes, OpClass::kBulkLoad) +
                             totals.sum(Counter::kLogicalBytes, OpClass::kBulkStore);
   const double wavefronts = without_constants(Counter::kWavefronts) + bulk_bytes / bank_bytes;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "sim/engine/gpu.hpp"
+#include "sim/session/launch_counts.hpp"
 
 namespace memwarp {
 

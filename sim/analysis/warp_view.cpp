@@ -7,11 +7,12 @@
 #include <set>
 
 #include "hwmodels/l1/banks.hpp"
+#include "hwmodels/l1/coalescer.hpp"
 
 namespace memwarp {
 
 WarpCost cost_of(const WarpAccess& access, Space space, const GpuConfig& config) {
-  const BankCost banks = bank_cost(access, config.sm.shared_banks);
+  const BankCost banks = bank_cost(access, config.sm.banks());
   std::set<uint64_t> distinct;
   for_each_bit(access.lanes, [&](int lane) { distinct.insert(access.address[lane]); });
   WarpCost cost{.wavefronts = banks.wavefronts,
@@ -35,7 +36,7 @@ nlohmann::ordered_json warp_view(const WarpAccess& access, Space space, const Gp
   uint64_t lowest = ~uint64_t{0};
   for_each_bit(access.lanes, [&](int lane) { lowest = std::min(lowest, access.address[lane]); });
   const uint64_t origin =
-      lowest - lowest % std::lcm<uint64_t>(config.line_bytes, config.sm.shared_banks * kBankBytes);
+      lowest - lowest % std::lcm<uint64_t>(config.line_bytes, config.sm.banks().row_bytes());
   nlohmann::ordered_json offsets(kWarpSize, nullptr);
   for_each_bit(access.lanes, [&](int lane) { offsets[lane] = access.address[lane] - origin; });
   const WarpCost cost = cost_of(access, space, config);
@@ -50,6 +51,7 @@ nlohmann::ordered_json warp_view(const WarpAccess& access, Space space, const Gp
           {"sector_bytes", config.sector_bytes},
           {"line_bytes", config.line_bytes},
           {"banks", config.sm.shared_banks},
+          {"bank_bytes", config.sm.bank_bytes},
           {"origin", origin},
           {"offsets", offsets}};
 }

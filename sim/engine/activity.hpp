@@ -18,7 +18,7 @@ struct Activity {
     double dram_written = 0;
   };
   struct Block {
-    uint32_t seat = 0;
+    uint32_t block_slot = 0;
     double start_ns = 0;
     double end_ns = 0;
   };
@@ -34,21 +34,16 @@ struct Activity {
 /// Fills an Activity's samples and blocks as a launch runs, whatever its length turns out to be.
 class ActivityLog {
  public:
-  ActivityLog(Activity& activity, uint32_t seats) : activity_(&activity), started_(seats, kNever) {}
+  explicit ActivityLog(Activity& activity) : activity_(&activity) {}
 
-  void advance(Time now) {
-    if (now >= next_sample_) [[unlikely]]
-      sample(now);
-  }
-  void begin_block(Time start, uint32_t seat) { started_[seat] = start; }
-  void free_seat(Time now, uint32_t seat);
+  bool wants_sample(Time now) const { return now >= next_sample_; }
+  void add_sample(Time now, Activity::Traffic traffic);
+  void add_block(uint32_t block_slot, Time start, Time end);
+  /// Once the total is known.
   void finish(Time end);
 
  private:
-  void sample(Time now);
-
   Activity* activity_;
-  std::vector<Time> started_;
   Time interval_ = from_ns(25);
   Time next_sample_ = interval_;
 };

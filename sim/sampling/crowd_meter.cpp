@@ -11,33 +11,28 @@ constexpr size_t kRecentRowsPerBank = 8;
 
 CrowdMeter::CrowdMeter(const TimedGpu& gpu)
     : gpu_(&gpu),
-      config_(gpu.context->config),
+      config_(gpu.config),
       map_(config_->dram, config_->line_bytes),
-      idle_port_(gpu.context->l2_clock.cycles(config_->l2.rewrite_cycles)),
-      ports_(config_->l2.slices, idle_port_),
+      ports_(config_->l2.slices, SlicePort(config_->l2, config_->l2_clock())),
       channels_(config_->dram.channels()),
       bank_openings_(channels_.size() * config_->dram.banks),
       recent_rows_(bank_openings_.size() * kRecentRowsPerBank),
       queued_transfers_(int64_t{config_->dram.queue_depth} * config_->dram.channels()) {}
 
 void CrowdMeter::add(const UntimedL2::Passage& passage, Figures<Trait>& traits) {
-  const LineRequest& request = passage.request;
-  const auto occupy = [&](int partition, SectorMask sectors) {
-    const Time duration = gpu_->in_l2->slice_time(request, count_sectors(sectors));
-    traits[Trait::kSliceTime] += static_cast<double>(duration) / static_cast<double>(ports_.size());
-    SlicePort& port = ports_[passage.places[partition].slice];
-    if (request.kind == LineRequest::Kind::kWrite) {
-      port.write(0, duration, request.line, request.complete);
-    } else {
-      port.read(0, duration);
-    }
+  const Request& request = passage.request;
+  const auto occupy = [&](const Request& at_slice) {
+    SlicePort& port = ports_[at_slice.target];
+    const Time busy = port.busy();
+    port.enter(0, at_slice, count_sectors(at_slice.sectors) * config_->sector_bytes);
+    traits[Trait::kSliceTime] += static_cast<double>(port.busy() - busy) / static_cast<double>(ports_.size());
   };
   requests_ += 1;
-  traits[request.kind == LineRequest::Kind::kRead ? Trait::kL2ReadSectors : Trait::kL2WriteSectors] +=
+  traits[request.kind == Request::Kind::kRead ? Trait::kL2ReadSectors : Trait::kL2WriteSectors] +=
       count_sectors(request.sectors);
-  occupy(passage.partition, request.sectors);
-  if (passage.crossed != 0) occupy(passage.home, passage.crossed);
-  crossed_sectors_ += count_sectors(passage.crossed);
+  occupy(request);
+  if (passage.crossed.sectors != 0) occupy(passage.crossed);
+  crossed_sectors_ += count_sectors(passage.crossed.sectors);
   transfer(request.line, passage.fetched, false, traits);
 }
 
@@ -49,7 +44,7 @@ void CrowdMeter::add(const Writeback& victim, Figures<Trait>& traits) {
 void CrowdMeter::transfer(uint64_t line, SectorMask sectors, bool writes, Figures<Trait>& traits) {
   if (sectors == 0) return;
   traits[writes ? Trait::kDramWriteSectors : Trait::kDramReadSectors] += count_sectors(sectors);
-  const DramPlace place = map_.place(line << gpu_->context->geometry.line_shift());
+  const DramPlace place = map_.place(line * config_->line_bytes);
   Channel& channel = channels_[place.channel];
   channel.sectors += count_sectors(sectors);
 
@@ -68,12 +63,13 @@ void CrowdMeter::transfer(uint64_t line, SectorMask sectors, bool writes, Figure
 Crowd CrowdMeter::take() {
   const auto sector_bytes = static_cast<double>(config_->sector_bytes);
   Crowd crowd{.requests = std::exchange(requests_, 0)};
-  // The bridge has a link each way.
-  crowd.slice_time = static_cast<double>(gpu_->context->l2_clock.cycles(
-      std::exchange(crossed_sectors_, 0) * sector_bytes / 2 / config_->crossbar.bridge_bytes_per_cycle));
+  // The bridge has a link into each partition.
+  crowd.slice_time = static_cast<double>(
+      config_->l2_clock().cycles(std::exchange(crossed_sectors_, 0) * sector_bytes / config_->l2.partitions /
+                                 config_->crossbar.bridge_bytes_per_cycle));
   for (SlicePort& port : ports_) {
-    crowd.slice_time = std::max(crowd.slice_time, static_cast<double>(port.read(0, 0)));
-    port = idle_port_;
+    crowd.slice_time = std::max(crowd.slice_time, static_cast<double>(port.free_at()));
+    port.clear();
   }
   for (Channel& channel : channels_) {
     const double bytes = static_cast<double>(channel.sectors) * sector_bytes;

@@ -33,7 +33,6 @@ class CrowdMeter {
   const TimedGpu* gpu_;
   const GpuConfig* config_;
   DramAddressMap map_;
-  SlicePort idle_port_;
   std::vector<SlicePort> ports_;
   std::vector<Channel> channels_;
   std::vector<int64_t> bank_openings_;

@@ -24,14 +24,14 @@ double time_doubt(const Extrapolation::Total& skipped, Time end, Time drain, dou
 
 bool is_trusted(const TimedGpu& gpu, const Extrapolation::Total& skipped, Time end,
                 const Figures<Trait>& surveyed) {
-  Tally tally = gpu.observe(end);
+  Tally tally = gpu.observe().tally;
   tally.add(skipped.tally);
   const double both = tally.sum(Counter::kDramReadBytes) + tally.sum(Counter::kDramWriteBytes);
   // As far as the survey was off for the timed blocks, those passed over are likely to be off too.
-  const double growth = std::max(static_cast<double>(skipped.blocks) /
-                                     static_cast<double>(gpu.context->launch->grid.count() - skipped.blocks),
-                                 1.0);
-  const int sector_bytes = gpu.context->geometry.sector_bytes;
+  const double growth = std::max(
+      static_cast<double>(skipped.blocks) / static_cast<double>(gpu.launch->grid.count() - skipped.blocks),
+      1.0);
+  const int sector_bytes = gpu.config->sector_bytes;
   const auto is_close = [&](Counter counter, Trait trait, double other_doubt) {
     const double bytes = tally.sum(counter);
     return std::hypot(growth * (bytes - surveyed[trait] * sector_bytes), other_doubt) <=

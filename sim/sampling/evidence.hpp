@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/engine/tally.hpp"
+#include "hwmodels/counting/tally.hpp"
 
 namespace memwarp {
 

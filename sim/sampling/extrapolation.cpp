@@ -12,8 +12,9 @@ void add_timed_shares(Figures<Counter>& site, const Figures<Counter>& timed, boo
   const auto share = [&](double part, double whole) { return whole > 0 ? part / whole : 0; };
   site[kL1HitSectors] = std::round(site[kTimedSectors] * share(timed[kL1HitSectors], timed[kTimedSectors]));
   const double at_l2 = site[kTimedSectors] - (reads ? site[kL1HitSectors] : 0);
+  const double misses = site[reads ? kL2ReadSectors : kL2WriteSectors] - site[kL2HitSectors];
   site[reads ? kL2ReadSectors : kL2WriteSectors] = at_l2;
-  site[kL2HitSectors] = std::max(site[kL2HitSectors] + at_l2, 0.0);
+  site[kL2HitSectors] = std::max(at_l2 - misses, 0.0);
   site[kRowActivations] = (site[kDramReadBytes] + site[kDramWriteBytes]) *
                           share(timed[kRowActivations], timed[kDramReadBytes] + timed[kDramWriteBytes]);
 }
@@ -29,34 +30,27 @@ void Extrapolation::pass_over(const Wave& wave, WaveWalk& walk) {
 
 void Extrapolation::on_access(const WaveWalk::Warp& warp, uint32_t number, const stream::Access& access) {
   if (!is_cached(access.space)) return;
-  Context& context = *gpu_->context;
-  const CoalescedAccess& lines =
-      context.patterns.find(access, context.launch->code.instructions[number]).coalesced;
-  const uint64_t base = warp.base(context, access);
-  for (int index = 0; index < lines.line_count; ++index) {
-    const LineRequest request =
-        line_request(context, number, access.space, base, lines.line_slots[index], warp.sm);
-    stretch_.site(request.site)[Counter::kTimedSectors] += count_sectors(request.sectors);
-    if (*reaches_l2_++) l2_.add(request, lines.bytes[index]);
+  const SplitAccess split = stretch_.counter.split(number, access, warp.local_memory);
+  for (const LineAccess& part : split.parts()) {
+    const Request request = stretch_.counter.request_of(split, part);
+    stretch_.sites[request.site][Counter::kTimedSectors] += count_sectors(request.sectors);
+    if (*reaches_l2_++) l2_.add(request, warp.sm, split.bytes_of(part));
   }
   if (l2_.size() >= UntimedL2::kBatchRequests) flush();
 }
 
 void Extrapolation::flush() {
   using enum Counter;
-  const int sector_bytes = gpu_->context->geometry.sector_bytes;
+  const int64_t sector_bytes = gpu_->config->sector_bytes;
   l2_.flush(
       [&](const UntimedL2::Passage& passage) {
-        Figures<Counter>& site = stretch_.site(passage.request.site);
-        site[kL2Requests] += passage.crossed != 0 ? 2 : 1;
-        site[kL2HitSectors] -= count_sectors(passage.near_misses);
-        site[kBridgeSectors] += count_sectors(passage.crossed);
-        site[kBridgeHitSectors] += count_sectors(passage.crossed & ~passage.far_misses);
+        Counts& site = stretch_.sites[passage.request.site];
         site[kDramReads] += passage.fetched != 0 ? 1 : 0;
         site[kDramReadBytes] += count_sectors(passage.fetched) * sector_bytes;
       },
       [&](const Writeback& victim) {
-        Figures<Counter>& site = stretch_.site(gpu_->in_l2->site_of(victim));
+        const uint32_t writer = stretch_.sites.site_of_writer(victim.writer, victim.line);
+        Counts& site = stretch_.sites[writer];
         site[kDramWriteBytes] += count_sectors(victim.sectors) * sector_bytes;
         site[kDramReads] += victim.incomplete != 0 ? 1 : 0;
         site[kDramReadBytes] += count_sectors(victim.incomplete) * sector_bytes;
@@ -65,23 +59,22 @@ void Extrapolation::flush() {
 }
 
 void Extrapolation::charge(const SteadyState& state) {
-  const Context& context = *gpu_->context;
   Tally timed;
   timed.add(state.tally(), state.admitted_time() / state.pace().time);
-  Tally tally = std::exchange(stretch_, {});
+  Tally tally;
+  stretch_.sites.add_to(tally);
+  stretch_.sites.zero();
   tally.warp_time = std::move(timed.warp_time);
   tally.busy = timed.busy;
-  tally.busy[Busy::kDram] = 0;
   for (uint32_t index = 0; index < tally.sites.size(); ++index) {
-    const uint32_t instruction = context.sites.sites()[index].instruction;
-    const bool reads =
-        instruction != Site::kNone &&
-        request_kind(context.launch->code.instructions[instruction].op) == LineRequest::Kind::kRead;
+    const uint32_t instruction = gpu_->sites->site(index).instruction;
+    const bool reads = instruction != Site::kNone &&
+                       request_kind(gpu_->launch->code.instructions[instruction].op) == Request::Kind::kRead;
     Figures<Counter>& site = tally.sites[index];
     add_timed_shares(site, timed.site(index), reads);
-    tally.busy[Busy::kDram] +=
-        gpu_->dram_time(site[Counter::kDramReadBytes] + site[Counter::kDramWriteBytes]);
   }
+  tally.busy[Busy::kDram] =
+      gpu_->dram_time(tally.sum(Counter::kDramReadBytes) + tally.sum(Counter::kDramWriteBytes));
   total_.tally.add(tally);
   total_.cuts_waves = total_.cuts_waves || state.pace().kind != Pace::Kind::kInStep;
   total_.time += state.admitted_time();
@@ -96,8 +89,7 @@ Extrapolation::Total Extrapolation::total() const {
   double warp_time = 0;
   for (const Figures<WarpState>& states : total.tally.warp_time)
     warp_time = std::accumulate(states.values.begin(), states.values.end(), warp_time);
-  const double room =
-      total.tally.busy[Busy::kSmActive] * gpu_->context->config->sm.count * gpu_->occupancy.warps;
+  const double room = total.tally.busy[Busy::kSmActive] * gpu_->config->sm.count * gpu_->occupancy.warps;
   if (warp_time <= room) return total;
   for (Figures<WarpState>& states : total.tally.warp_time) {
     for (double& time : states.values) time *= room / warp_time;

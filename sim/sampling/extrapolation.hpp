@@ -18,7 +18,8 @@ class Extrapolation : public WaveVisitor {
     Tally tally;
   };
 
-  explicit Extrapolation(const TimedGpu& gpu) : gpu_(&gpu), l2_(gpu, *gpu.l2) {}
+  explicit Extrapolation(const TimedGpu& gpu)
+      : gpu_(&gpu), stretch_(gpu), l2_(gpu, *gpu.l2, stretch_.sites) {}
 
   void pass_over(const Wave& wave, WaveWalk& walk);
   /// Ends a stretch of waves that the state admitted, and that have been passed over.
@@ -37,9 +38,9 @@ class Extrapolation : public WaveVisitor {
   void flush();
 
   const TimedGpu* gpu_;
+  UntimedCounts stretch_;  ///< What has gone through L2 since the last charge.
   UntimedL2 l2_;
   std::vector<bool>::const_iterator reaches_l2_;
-  Tally stretch_;  ///< What has gone through L2 since the last charge. Its hits are minus its misses.
   Total total_;
 };
 

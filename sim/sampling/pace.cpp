@@ -43,10 +43,11 @@ void fit_dram(const TimedGpu& gpu, const History& history, Pace& pace) {
   std::vector<Milestone> milestones;
   double dram_time = gpu.dram_time(history.latest(pace.windows)->evidence.traits);
   for (auto window = history.latest(pace.windows - 1); window != history.windows.end(); ++window) {
-    milestones.push_back({window->tally_before.busy[Busy::kDram], static_cast<double>(window->start)});
+    milestones.push_back({window->before.tally.busy[Busy::kDram], static_cast<double>(window->before.time)});
     dram_time += gpu.dram_time(window->evidence.traits);
   }
-  milestones.push_back({history.tally.busy[Busy::kDram], static_cast<double>(history.now)});
+  milestones.push_back(
+      {history.observed.tally.busy[Busy::kDram], static_cast<double>(history.observed.time)});
   fit_line(milestones, pace);
   if (pace.time * kBusyDram > 1) pace.spread = HUGE_VAL;
   pace.time *= dram_time / static_cast<double>(pace.windows);
@@ -70,7 +71,8 @@ std::optional<Pace> measure_pace(const TimedGpu& gpu, const History& history, Pa
                                  size_t windows) {
   // An older block is no part of a steady state, and would go on as if no time had been added.
   const Time since = history.latest(kind == Pace::Kind::kInStep ? 1 : windows)->start;
-  if (history.oldest_start < since || history.now == history.latest(windows - 1)->start) return std::nullopt;
+  if (history.oldest_start < since || history.observed.time == history.latest(windows - 1)->before.time)
+    return std::nullopt;
   Pace pace{.kind = kind,
             .windows = windows,
             .longest_life = static_cast<double>(history.now - history.oldest_start)};

@@ -12,8 +12,8 @@ namespace memwarp {
 struct TimedWindow {
   WindowEvidence evidence;
   Time start = 0;
-  Tally tally_before;
-  double mean_dispatch = 0;  ///< When its blocks got their seats.
+  Observation before;        ///< A little after its start.
+  double mean_dispatch = 0;  ///< When its blocks got their slots.
   Time longest_life = 0;     ///< Of the blocks that they followed.
 };
 
@@ -21,7 +21,7 @@ struct TimedWindow {
 struct History {
   std::deque<TimedWindow> windows;
   Time now = 0;
-  Tally tally;
+  Observation observed;   ///< A little after now.
   Time oldest_start = 0;  ///< Of the blocks that are still running.
 
   /// The first of the latest `count` windows.

@@ -22,20 +22,20 @@ double size_of(const Figures<Trait>& traits) {
 }
 
 /// The size of a wave, from some of its blocks.
-double guess_size(Context& context, WaveWalk& walk, const Wave& wave) {
+double guess_size(const KernelCode& code, AccessCounter& counter, WaveWalk& walk, const Wave& wave) {
   constexpr size_t kBlocks = 8;
   struct Sizer : WaveVisitor {
-    Context* context;
+    const KernelCode* code;
+    AccessCounter* counter;
     Figures<Trait> traits;
 
     void on_run(const WaveWalk::Warp& /*warp*/, StreamReader::RunItem item) {
-      traits[Trait::kInstructions] += context->launch->code.runs[item.run].count;
+      traits[Trait::kInstructions] += code->runs[item.run].count;
     }
     void on_access(const WaveWalk::Warp& /*warp*/, uint32_t number, const stream::Access& access) {
-      traits[Trait::kSectors] +=
-          context->patterns.find(access, context->launch->code.instructions[number]).sectors;
+      traits[Trait::kSectors] += counter->split(number, access, 0).pattern->sectors;
     }
-  } sizer{{}, &context, {}};
+  } sizer{{}, &code, &counter, {}};
   for (size_t index = 0; index < kBlocks; ++index)
     walk.walk({{wave.blocks[index * wave.blocks.size() / kBlocks]}, {0}, {}}, sizer);
   return size_of(sizer.traits) * static_cast<double>(wave.blocks.size()) / kBlocks;
@@ -47,75 +47,80 @@ Sampler::Sampler(TimedGpu gpu, BlockSource& source, SamplingOptions options)
     : gpu_(std::move(gpu)),
       source_(&source),
       options_(std::move(options)),
-      counter_(*gpu_.context),
-      total_blocks_(gpu_.context->launch->grid.count()) {}
+      total_blocks_(gpu_.launch->grid.count()) {}
 
 BlockTrace Sampler::take() {
   throw_if_interrupted();
   BlockTrace block = source_->next();
   ++taken_blocks_;
   if (retake_) retake_->blocks->add(block);
-  if (options_.progress && (taken_blocks_ < gpu_.seats || taken_blocks_ % 64 == 0)) {
+  if (options_.progress && (taken_blocks_ < gpu_.block_slots || taken_blocks_ % 64 == 0)) {
     options_.progress(static_cast<double>(taken_blocks_) / static_cast<double>(total_blocks_));
   }
   return block;
 }
 
-/// Seats fall free in no order that could be foreseen.
+/// Slots fall free in no order that could be foreseen.
 Wave Sampler::take_wave() {
   Wave wave;
-  wave.seats.resize(std::min<uint64_t>(gpu_.seats, blocks_left()));
-  wave.blocks.reserve(wave.seats.size());
-  for (uint32_t index = 0; index < wave.seats.size(); ++index) {
+  wave.slots.resize(std::min<uint64_t>(gpu_.block_slots, blocks_left()));
+  wave.blocks.reserve(wave.slots.size());
+  for (uint32_t index = 0; index < wave.slots.size(); ++index) {
     wave.blocks.push_back(take());
-    wave.seats[index] = index;
-    if (taken_blocks_ > gpu_.seats) std::swap(wave.seats[index], wave.seats[random_() % (index + 1)]);
+    wave.slots[index] = index;
+    if (taken_blocks_ > gpu_.block_slots) std::swap(wave.slots[index], wave.slots[random_() % (index + 1)]);
   }
   return wave;
 }
 
-std::optional<Sampler::Block> Sampler::next(Time now, uint32_t seat) {
+std::optional<ResidentBlock> Sampler::next(Time now, uint32_t slot) {
   if (taken_blocks_ == 0) begin();
   if (survey_) {
     TimedWindow& latest = history_.windows.back();
-    latest.longest_life = std::max(latest.longest_life, now - std::exchange(seat_starts_[seat], now));
+    latest.longest_life = std::max(latest.longest_life, now - std::exchange(slot_starts_[slot], now));
     if (queued_.empty() && !stretch_) at_boundary(now);
     if (stretch_ && !is_last_to_end(now)) return std::nullopt;
     if (stretch_) pass_over(now);
   }
   if (queued_.empty()) {
     if (blocks_left() == 0) return std::nullopt;
-    queued_.push_back({take(), &counter_});
+    queued_.push_back({take()});
   }
   if (survey_) {
     TimedWindow& window = history_.windows.back();
-    window.mean_dispatch += static_cast<double>(now) / (window.evidence.traits[Trait::kWaves] * gpu_.seats);
+    window.mean_dispatch +=
+        static_cast<double>(now) / (window.evidence.traits[Trait::kWaves] * gpu_.block_slots);
   }
   last_dispatch_ = now;
   if (options_.on_dispatch) options_.on_dispatch(now);
-  Block block = std::move(queued_.front());
+  ResidentBlock block = std::move(queued_.front());
   queued_.pop_front();
   return block;
 }
 
-void Sampler::begin() {
-  Context& context = *gpu_.context;
+bool Sampler::can_pass_over() const {
   // A block that is passed over would signal nobody. What compressed lines take changes as they are written,
-  // which the survey cannot try out.
-  if (options_.exact || context.launch->blocks_wait || context.compressed != nullptr ||
-      waves_left() < kFewestWindows.back())
-    return;
+  // and what a prefetcher brings depends on time, neither of which the survey can try out. Nor does it have
+  // an L3.
+  const GpuConfig& config = *gpu_.config;
+  return !options_.exact && !gpu_.launch->blocks_wait && !gpu_.is_compressed && config.l3.size == 0 &&
+         config.l2.prefetcher == "none";
+}
+
+void Sampler::begin() {
+  if (!can_pass_over() || waves_left() < kFewestWindows.back()) return;
   Wave first = take_wave();
-  plan_windows(guess_size(context, walk_.emplace(context), first));
+  counts_ = std::make_unique<UntimedCounts>(gpu_);
+  plan_windows(guess_size(gpu_.launch->code, counts_->counter, walk_.emplace(gpu_), first));
   if ((waves_left() + 1) / window_waves_ < kFewestWindows[static_cast<size_t>(waves_)]) {
-    for (BlockTrace& block : first.blocks) queued_.push_back({std::move(block), &counter_});
+    for (BlockTrace& block : first.blocks) queued_.push_back({std::move(block)});
     return;
   }
-  retake_ = {gpu_.l2->duplicate(), std::make_shared<BlockStore>(context.launch->warps_per_block())};
+  retake_ = {gpu_.l2->duplicate(), std::make_shared<BlockStore>(gpu_.launch->warps_per_block())};
   for (const BlockTrace& block : first.blocks) retake_->blocks->add(block);
-  survey_ = std::make_unique<Survey>(gpu_, counter_);
+  survey_ = std::make_unique<Survey>(gpu_, counts_->counter);
   extrapolation_.emplace(gpu_);
-  seat_starts_.resize(gpu_.seats);
+  slot_starts_.resize(gpu_.block_slots);
   time_window(survey_window(std::move(first)), 0);
   if (ends_as_l2_fills()) give_up();
 }
@@ -140,7 +145,7 @@ void Sampler::give_up() {
 /// Windows keep their length unless waves have changed a lot, for only those of one length can be compared.
 void Sampler::plan_windows(double wave_size) {
   using enum SteadyState::Waves;
-  const double size = std::max<double>(wave_size, gpu_.seats) / gpu_.context->config->sm.count;
+  const double size = std::max<double>(wave_size, gpu_.block_slots) / gpu_.config->sm.count;
   const auto waves =
       static_cast<uint64_t>(size >= kLargeWaveSize ? 1 : std::max(std::ceil(kWindowSize / size), 2.0));
   if (waves >= 2 * window_waves_ || 2 * waves <= window_waves_) window_waves_ = waves;
@@ -150,7 +155,7 @@ void Sampler::plan_windows(double wave_size) {
 Sampler::Window Sampler::survey_window(std::optional<Wave> first) {
   Window window;
   // A window ends early if its waves have grown, so that the traces that it holds stay few.
-  const double largest = 2 * kLargeWaveSize * gpu_.context->config->sm.count;
+  const double largest = 2 * kLargeWaveSize * gpu_.config->sm.count;
   while (window.waves.size() < window_waves_ && size_of(survey_->traits()) < largest && blocks_left() != 0) {
     survey_->add(window.waves.emplace_back(first ? std::move(*first) : take_wave()), *walk_);
     first.reset();
@@ -162,10 +167,10 @@ Sampler::Window Sampler::survey_window(std::optional<Wave> first) {
 
 void Sampler::time_window(Window window, Time now) {
   for (Wave& wave : window.waves) {
-    for (BlockTrace& block : wave.blocks) queued_.push_back({std::move(block), nullptr});
+    for (BlockTrace& block : wave.blocks) queued_.push_back({std::move(block), true});
   }
   if (history_.windows.size() == kMostTimedWindows) history_.windows.pop_front();
-  history_.windows.push_back({std::move(window.evidence), now, gpu_.observe(now)});
+  history_.windows.push_back({std::move(window.evidence), now, gpu_.observe()});
 }
 
 void Sampler::at_boundary(Time now) {
@@ -173,8 +178,8 @@ void Sampler::at_boundary(Time now) {
   // What little could still be passed over is not worth an exact result.
   if (!last_stretch_ && blocks_left() < total_blocks_ / 3) return give_up();
   history_.now = now;
-  history_.tally = gpu_.observe(now);
-  history_.oldest_start = std::ranges::min(seat_starts_);
+  history_.observed = gpu_.observe();
+  history_.oldest_start = std::ranges::min(slot_starts_);
   if (std::optional<SteadyState> state = SteadyState::find(gpu_, history_, waves_))
     open_stretch(std::move(*state));
   Window window = survey_window();
@@ -211,7 +216,7 @@ void Sampler::open_stretch(SteadyState state) {
 bool Sampler::admits(const Window& window) {
   SteadyState& state = stretch_->state;
   return state.admitted_windows() < kTrust * state.pace().windows &&
-         window.waves.back().blocks.size() == gpu_.seats &&
+         window.waves.back().blocks.size() == gpu_.block_slots &&
          waves_left() >= state.tail_windows() * window.waves.size() && state.admit(window.evidence);
 }
 
@@ -219,7 +224,7 @@ bool Sampler::admits(const Window& window) {
 bool Sampler::is_last_to_end(Time now) {
   if (stretch_->state.pace().kind != Pace::Kind::kInStep) return true;
   idle_since_.push_back(now);
-  return idle_since_.size() == gpu_.seats;
+  return idle_since_.size() == gpu_.block_slots;
 }
 
 /// Passes over the stretch, and hands the window after it to the engine.
@@ -237,11 +242,11 @@ void Sampler::pass_over(Time now) {
   disagreement_ = std::max(disagreement_, std::abs(stretch_->slowdown) * stretch_->skipped_time);
   history_.windows.clear();
   if (window) {
-    // The seats would not have waited.
+    // The slots would not have waited.
     double idle = 0;
-    for (const Time since : idle_since_) idle += static_cast<double>(now - since) / gpu_.seats;
+    for (const Time since : idle_since_) idle += static_cast<double>(now - since) / gpu_.block_slots;
     extrapolation_->correct(-idle, idle);
-    if (!idle_since_.empty()) std::ranges::fill(seat_starts_, now);
+    if (!idle_since_.empty()) std::ranges::fill(slot_starts_, now);
   }
   time_window(window ? std::move(*window) : Window{}, now);
   idle_since_.clear();

@@ -3,6 +3,7 @@
 #include <memory>
 #include <random>
 
+#include "hwmodels/dispatch/dispatcher.hpp"
 #include "sim/sampling/extrapolation.hpp"
 #include "sim/sampling/options.hpp"
 #include "sim/sampling/survey.hpp"
@@ -15,13 +16,8 @@ namespace memwarp {
 /// Blocks are taken in windows of whole waves, and a Survey looks at each before it is timed. Once timed
 /// windows form a SteadyState, those that it admits go to the Extrapolation instead. If at the end
 /// that leaves too much in doubt, the launch is to be timed again, whole.
-class Sampler {
+class Sampler : public BlockSupply {
  public:
-  struct Block {
-    BlockTrace trace;
-    DemandCounter* counter;  ///< What it is still to be counted by, if anything.
-  };
-
   /// The launch as it was before it began.
   struct Retake {
     L2Cache l2;
@@ -32,12 +28,10 @@ class Sampler {
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
 
-  /// The block for a seat that has fallen free. Empty if there is none for now: the seat is to ask again once
-  /// another has got a block.
-  std::optional<Block> next(Time now, uint32_t seat);
+  std::optional<ResidentBlock> next(Time now, uint32_t slot) override;
 
-  /// It counts all blocks.
-  const DemandCounter& counter() const { return counter_; }
+  /// Of the blocks that the survey has counted in the SMs' stead. It may be null.
+  const UntimedCounts* counts() const { return counts_.get(); }
   /// What was passed over in a launch whose timed blocks ended at `end`.
   Extrapolation::Total skipped(Time end) const;
   /// Unless those figures can be trusted.
@@ -61,7 +55,8 @@ class Sampler {
   BlockTrace take();
   Wave take_wave();
   uint64_t blocks_left() const { return total_blocks_ - taken_blocks_; }
-  uint64_t waves_left() const { return blocks_left() / gpu_.seats; }
+  uint64_t waves_left() const { return blocks_left() / gpu_.block_slots; }
+  bool can_pass_over() const;
   void begin();
   bool ends_as_l2_fills() const;
   void give_up();
@@ -77,24 +72,24 @@ class Sampler {
   TimedGpu gpu_;
   BlockSource* source_;
   SamplingOptions options_;
-  DemandCounter counter_;
   uint64_t total_blocks_;
   uint64_t taken_blocks_ = 0;
-  std::deque<Block> queued_;
+  std::deque<ResidentBlock> queued_;
 
   // Only for a launch that is long enough to be sampled.
   std::optional<WaveWalk> walk_;
+  std::unique_ptr<UntimedCounts> counts_;
   std::unique_ptr<Survey> survey_;
   std::optional<Extrapolation> extrapolation_;
   std::minstd_rand random_{1};  // NOLINT(bugprone-random-generator-seed): results must repeat.
   SteadyState::Waves waves_ = SteadyState::Waves::kShort;
   uint64_t window_waves_ = 0;
   History history_;
-  std::vector<Time> seat_starts_;
+  std::vector<Time> slot_starts_;
   Time last_dispatch_ = 0;
   std::optional<Stretch> stretch_;  ///< That is being passed over.
   std::optional<Stretch> last_stretch_;
-  std::vector<Time> idle_since_;  ///< Of the seats that wait for a wave in step to end.
+  std::vector<Time> idle_since_;  ///< Of the slots that wait for a wave in step to end.
   double disagreement_ = 0;  ///< The most time that hangs on which of two paces of like windows is right.
   std::optional<Retake> retake_;
 };

@@ -59,7 +59,7 @@ std::optional<SteadyState> SteadyState::find(const TimedGpu& gpu, const History&
   }
   // The more windows, the less noise. Fewer leave out more of what came before the steady state.
   const size_t fewest =
-      fewest_windows(waves, history.windows.back().evidence.traits[Trait::kWaves] * gpu.seats);
+      fewest_windows(waves, history.windows.back().evidence.traits[Trait::kWaves] * gpu.block_slots);
   for (size_t windows = history.windows.size(); windows >= fewest; windows -= 1 + windows / 8) {
     for (const Pace::Kind kind : {Pace::Kind::kBlocks, Pace::Kind::kDram}) {
       if (std::optional<SteadyState> state = of_pace(kind, windows)) return state;
@@ -85,9 +85,9 @@ SteadyState::SteadyState(const TimedGpu& gpu, const History& history, const Pace
   const bool in_step = pace.kind == Pace::Kind::kInStep;
   // The first window's time is partly that of the blocks before it.
   const TimedWindow& from = windows[in_step ? 0 : 1];
-  const double scale = pace_.time / static_cast<double>(history.now - from.start);
-  tally_.add(history.tally, scale);
-  tally_.add(from.tally_before, -scale);
+  const double scale = pace_.time / static_cast<double>(history.observed.time - from.before.time);
+  tally_.add(history.observed.tally, scale);
+  tally_.add(from.before.tally, -scale);
 
   const auto& busy = tally_.busy.values;
   computes_ =
@@ -134,7 +134,7 @@ bool SteadyState::has_alike_windows() const {
 
 /// While a queue grows, blocks follow each other faster than they can for good.
 double SteadyState::backlog_growth() const {
-  const GpuConfig& config = *gpu_->context->config;
+  const GpuConfig& config = *gpu_->config;
   const double asked =
       gpu_->dram_time(tally_.sum(Counter::kDramReadBytes) + tally_.sum(Counter::kDramWriteBytes));
   // Writes that wait for a batch to fill are no backlog.
@@ -153,7 +153,7 @@ bool SteadyState::explains_traffic() const {
   const double scale = timed_sectors > 0 ? typical_.traits[Trait::kSectors] / timed_sectors : 1;
   const double all = typical_.traits[Trait::kDramReadSectors] + typical_.traits[Trait::kDramWriteSectors];
   const auto agrees = [&](Counter counter, Trait trait) {
-    const double timed = scale * tally_.sum(counter) / gpu_->context->geometry.sector_bytes;
+    const double timed = scale * tally_.sum(counter) / gpu_->config->sector_bytes;
     // The engine's traffic lags behind the survey's, by up to a window.
     const double lag = 2 * scatter_[trait] / typical_.count;
     return std::abs(timed - typical_.traits[trait]) <= (kMostDramMismatch + lag) * all + 1;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "sim/engine/demand_counter.hpp"
+#include "hwmodels/l1/l1_cache.hpp"
 #include "sim/sampling/crowd_meter.hpp"
-#include "sim/sampling/l1_sketch.hpp"
 #include "sim/sampling/wave_walk.hpp"
 
 namespace memwarp {
@@ -12,7 +11,7 @@ namespace memwarp {
 class Survey {
  public:
   /// Nothing of the launch may have been timed yet. Blocks are counted by `counter` on the way.
-  Survey(const TimedGpu& gpu, DemandCounter& counter);
+  Survey(const TimedGpu& gpu, AccessCounter& counter);
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
@@ -40,9 +39,9 @@ class Survey {
   };
   /// One line of an access.
   struct Lookup {
-    LineRequest request;
+    Request request;
     const Instruction* instruction;
-    uint32_t place_in_l1;
+    uint32_t sm;
     uint32_t warp;
     float share;  ///< Of its access's latency.
     double round;
@@ -57,13 +56,15 @@ class Survey {
   void wait(const Lookup& lookup, double latency, bool from_dram);
   void end_blocks();
 
-  Context* context_;
-  DemandCounter* counter_;
-  L1Sketch l1_;
+  const TimedGpu* gpu_;
+  AccessCounter* counter_;
+  std::vector<L1Cache> l1_;
   L2Cache l2_contents_;
+  SiteCounts l2_counts_;  ///< Not used.
   UntimedL2 l2_;
   CrowdMeter meter_;
   std::vector<double> run_times_;
+  Time cycle_;
   double l1_latency_;
   double l2_latency_;
   double bridge_latency_;  ///< There and back.

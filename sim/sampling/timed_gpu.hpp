@@ -2,27 +2,54 @@
 
 #include <functional>
 
+#include "hwmodels/l1/access_counter.hpp"
+#include "hwmodels/l2/l2_protocol.hpp"
 #include "hwmodels/sm/occupancy.hpp"
-#include "sim/engine/launch_in_l2.hpp"
+#include "hwmodels/sm/schedule.hpp"
+#include "hwmodels/what_if.hpp"
+#include "sim/engine/observation.hpp"
 #include "sim/sampling/evidence.hpp"
 
 namespace memwarp {
 
-/// All that sampling knows of the engine.
+/// All that sampling knows of a launch that is being timed.
 struct TimedGpu {
-  Context* context;
+  const GpuConfig* config;
+  const LaunchInfo* launch;
+  const Schedule* schedule;
+  SiteTable* sites;
   L2Cache* l2;  ///< Blocks that are passed over change its contents.
-  const LaunchInL2* in_l2;
-  uint32_t seats;  ///< The blocks of a wave. Seat s is on SM s modulo the count of SMs.
+  const L2Protocol* protocol;
+  WhatIf what_if;
+  bool is_compressed;
+  uint32_t block_slots;  ///< The blocks of a wave. Slot s is on SM s modulo the count of SMs.
   Occupancy occupancy;
-  std::function<Tally(Time)> observe;  ///< What has been timed up to now.
+  std::function<Observation()> observe;
 
   /// How long DRAM's buses take for these bytes, side by side.
-  double dram_time(double bytes) const { return bytes / context->config->dram.peak_gb_per_s() * kTimePerNs; }
+  double dram_time(double bytes) const { return bytes / config->dram.peak_gb_per_s() * kTimePerNs; }
   double dram_time(const Figures<Trait>& traits) const {
     return dram_time((traits[Trait::kDramReadSectors] + traits[Trait::kDramWriteSectors]) *
-                     context->geometry.sector_bytes);
+                     config->sector_bytes);
   }
+};
+
+/// Counts of blocks that are walked through with no time.
+struct UntimedCounts {
+  explicit UntimedCounts(const TimedGpu& gpu) : counter(*gpu.config, sites) {
+    sites.begin_launch(*gpu.sites);
+    counter.begin_launch(gpu.launch->code);
+  }
+  UntimedCounts(const UntimedCounts&) = delete;
+  UntimedCounts& operator=(const UntimedCounts&) = delete;
+
+  void add_to(Tally& tally) const {
+    sites.add_to(tally);
+    counter.add_runs_to(tally);
+  }
+
+  SiteCounts sites;
+  AccessCounter counter;
 };
 
 }  // namespace memwarp

@@ -2,69 +2,46 @@
 
 namespace memwarp {
 
-UntimedL2::UntimedL2(const TimedGpu& gpu, L2Cache& l2)
-    : launch_(gpu.in_l2), l2_(&l2), whole_sector_writes_(gpu.context->what_if.whole_sector_writes) {
-  const GpuConfig& config = *gpu.context->config;
-  for (int sm = 0; sm < config.sm.count; ++sm)
-    partition_of_sm_.push_back(Crossbar::partition_of(config.crossbar, sm, config.l2.partitions));
+UntimedL2::UntimedL2(const TimedGpu& gpu, L2Cache& l2, SiteCounts& counts)
+    : protocol_(gpu.protocol),
+      l2_(&l2),
+      counts_(&counts),
+      whole_sector_writes_(gpu.what_if.whole_sector_writes) {
+  const Crossbar crossbar = gpu.config->network();
+  for (int sm = 0; sm < gpu.config->sm.count; ++sm)
+    partition_of_sm_.push_back(crossbar.partition_of(crossbar.gpc_of(sm)));
 }
 
-void UntimedL2::add(const LineRequest& request, const ByteMask& bytes) {
+void UntimedL2::add(const Request& request, uint32_t sm, const ByteMask& bytes) {
   if (bytes_.size() == passages_.size()) bytes_.emplace_back();
-  if (request.kind == LineRequest::Kind::kWrite && request.complete != request.sectors)
+  if (request.kind == Request::Kind::kWrite && request.complete != request.sectors)
     bytes_[passages_.size()] = bytes;
-  Passage& passage =
-      passages_.emplace_back(request, partition_of_sm_[request.sm], l2_->map().home(request.line));
-  if (whole_sector_writes_) passage.request.complete = request.sectors;
-  const auto locate = [&](int partition) {
-    const SlicePlace place = passage.places[partition] = l2_->map().place(request.line, partition);
-    l2_->slice(place.slice).prefetch_set(place.index);
-  };
-  locate(passage.home);
-  if (passage.partition != passage.home) locate(passage.partition);
+  Request& near = passages_.add({request}).request;
+  if (whole_sector_writes_) near.complete = near.sectors;
+  l2_->map().address(near, partition_of_sm_[sm]);
+  l2_->slice(near.target).preload_set(near.index);
+  if (near.at_home) return;
+  const SlicePlace home = l2_->map().place(near.line, l2_->map().home(near.line));
+  l2_->slice(home.slice).preload_set(home.index);
 }
 
-void UntimedL2::prefetch_lines() const {
-  for (const Passage& passage : passages_) {
-    const auto prefetch = [&](SlicePlace place) {
-      l2_->slice(place.slice).prefetch_line(place.index, passage.request.line);
-    };
-    prefetch(passage.places[passage.home]);
-    if (passage.partition != passage.home) prefetch(passage.places[passage.partition]);
+L2Effect UntimedL2::apply(const Request& request) {
+  const L2Effect effect = protocol_->apply(*l2_, request, *counts_);
+  for (const Writeback& writeback : {effect.read.writeback, effect.passed_on}) {
+    if (writeback.sectors != 0) writebacks_.add(writeback);
   }
+  return effect;
 }
 
 void UntimedL2::pass(Passage& passage, const ByteMask& bytes) {
-  using enum LineRequest::Kind;
-  const LineRequest& request = passage.request;
-  const auto access_in = [&](int partition) {
-    return launch_->access(request, passage.places[partition], partition);
-  };
-  const auto evict = [&](const Writeback& victim) {
-    if (victim.sectors != 0) victims_.push_back(victim);
-  };
-  const auto read = [&](const L2Access& access, SectorMask& misses) {
-    const auto [outcome, victim] = l2_->read_at_once(access, request.prefetch_bytes);
-    evict(victim);
-    misses = access.sectors & ~outcome.hits;
-    return outcome.fetch;
-  };
-
-  L2Access at_home = access_in(passage.home);
-  const bool is_far = passage.partition != passage.home;
-  if (is_far) {
-    const L2Access copy = access_in(passage.partition);
-    if (request.kind == kAtomic) l2_->invalidate_copy(copy);
-    if (request.kind == kWrite) evict(l2_->write_copy(copy, request.complete));
-    if (request.kind == kRead) at_home.sectors = read(copy, passage.near_misses);
-    passage.crossed = at_home.sectors;
-    if (passage.crossed == 0) return;
-  }
-  if (request.kind != kWrite)
-    passage.fetched = read(at_home, is_far ? passage.far_misses : passage.near_misses);
-  if (request.kind != kRead) {
-    evict(l2_->write(at_home, request.kind == kWrite ? request.complete : request.sectors, &bytes,
-                     launch_->writer(request)));
+  passage.request.bytes = &bytes;
+  const L2Effect effect = apply(passage.request);
+  if (passage.request.at_home) {
+    passage.fetched = effect.read.outcome.fetch;
+  } else if (effect.goes_home || effect.read.outcome.fetch != 0) {
+    passage.crossed = L2Protocol::onward(passage.request, effect);
+    l2_->map().address_home(passage.crossed);
+    passage.fetched = apply(passage.crossed).read.outcome.fetch;
   }
 }
 

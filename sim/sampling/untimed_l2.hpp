@@ -4,56 +4,51 @@
 
 namespace memwarp {
 
-/// Does to an L2's contents what requests would, with no time. It takes them some dozens at a time, so that
-/// the host fetches their tags side by side.
+/// Takes requests through L2Protocol with no time. It takes them some dozens at a time, so that the host
+/// fetches their tags side by side.
 class UntimedL2 {
  public:
   static constexpr size_t kBatchRequests = 48;
 
   /// One request's way through L2.
   struct Passage {
-    Passage(const LineRequest& asked, int from, int to) : request(asked), partition(from), home(to) {}
-
-    LineRequest request;
-    int partition;  ///< That of the SM.
-    int home;
-    std::array<SlicePlace, 2> places{};  ///< By partition.
-    SectorMask near_misses = 0;
-    SectorMask crossed = 0;  ///< Looked up again at home, in the other partition.
-    SectorMask far_misses = 0;
+    Request request;         ///< As addressed to its SM's partition.
+    Request crossed{};       ///< What went on to its home in another. No sectors if nothing did.
     SectorMask fetched = 0;  ///< From DRAM.
   };
 
-  UntimedL2(const TimedGpu& gpu, L2Cache& l2);
+  /// What L2 counts goes to `counts`.
+  UntimedL2(const TimedGpu& gpu, L2Cache& l2, SiteCounts& counts);
 
   /// `bytes` is read only for a write that does not cover its sectors.
-  void add(const LineRequest& request, const ByteMask& bytes);
+  void add(const Request& request, uint32_t sm, const ByteMask& bytes);
   size_t size() const { return passages_.size(); }
-  /// Makes the requests, and calls `on_passage` with each in turn and `on_victim` with each dirty line that
-  /// it pushes out.
-  template <class OnPassage, class OnVictim>
-  void flush(OnPassage on_passage, OnVictim on_victim) {
-    prefetch_lines();
+  /// Makes the requests, and calls `on_passage` with each in turn and `on_writeback` with what it sends to
+  /// DRAM.
+  template <class OnPassage, class OnWriteback>
+  void flush(OnPassage on_passage, OnWriteback on_writeback) {
+    counts_->catch_up();
     for (size_t index = 0; index < passages_.size(); ++index) {
-      pass(passages_[index], bytes_[index]);
-      on_passage(passages_[index]);
-      for (const Writeback& victim : victims_) on_victim(victim);
-      victims_.clear();
+      pass(passages_.items()[index], bytes_[index]);
+      on_passage(passages_.items()[index]);
+      for (const Writeback& writeback : writebacks_.items()) on_writeback(writeback);
+      writebacks_.clear();
     }
     passages_.clear();
   }
 
  private:
-  void prefetch_lines() const;
   void pass(Passage& passage, const ByteMask& bytes);
+  L2Effect apply(const Request& request);
 
-  const LaunchInL2* launch_;
+  const L2Protocol* protocol_;
   L2Cache* l2_;
+  SiteCounts* counts_;
   bool whole_sector_writes_;
   std::vector<int> partition_of_sm_;
-  std::vector<Passage> passages_;
+  Batch<Passage> passages_;
   std::vector<ByteMask> bytes_;
-  std::vector<Writeback> victims_;
+  Batch<Writeback> writebacks_;
 };
 
 }  // namespace memwarp

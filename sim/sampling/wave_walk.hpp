@@ -5,14 +5,12 @@
 
 namespace memwarp {
 
-/// Blocks that would be resident together, each with a seat.
+/// Blocks that would be resident together, each with a block slot.
 struct Wave {
   std::vector<BlockTrace> blocks;
-  std::vector<uint32_t> seats;
+  std::vector<uint32_t> slots;
   std::vector<bool> reaches_l2;  ///< For each line of each access, in WaveWalk's order.
 };
-
-constexpr bool is_cached(Space space) { return space == Space::kGlobal || space == Space::kLocal; }
 
 /// Goes through a wave in about the order in which a GPU would: in each round, every warp runs up to and
 /// including its next accesses to L1. Warps are numbered through the wave.
@@ -22,15 +20,10 @@ class WaveWalk {
     uint32_t number;
     uint16_t sm;
     uint64_t local_memory;
-
-    /// What the lines of an access count from.
-    uint64_t base(const Context& context, const stream::Access& access) const {
-      return context.patterns.origin(access) + (access.space == Space::kLocal ? local_memory : 0);
-    }
   };
 
-  explicit WaveWalk(const Context& context) : context_(&context) {
-    const KernelCode& code = context.launch->code;
+  explicit WaveWalk(const TimedGpu& gpu) : gpu_(&gpu) {
+    const KernelCode& code = gpu.launch->code;
     for (const Run& run : code.runs) {
       std::vector<uint32_t>& accesses = accesses_of_run_.emplace_back();
       for (uint32_t index = run.first; index < run.first + run.count; ++index) {
@@ -43,22 +36,21 @@ class WaveWalk {
   /// with lanes, on_turn(warps that are left) and on_round().
   template <class Visitor>
   void walk(const Wave& wave, Visitor& visitor) {
-    const uint32_t per_block = context_->launch->warps_per_block();
-    const uint64_t local_bytes = SiteTable::local_bytes_per_warp(*context_->launch);
+    const uint32_t per_block = gpu_->launch->warps_per_block();
     readers_.resize(std::max(readers_.size(), wave.blocks.size() * per_block));
     for (uint32_t block = 0; block < wave.blocks.size(); ++block) {
-      const uint32_t seat = wave.seats[block];
+      const uint32_t slot = wave.slots[block];
       for (uint32_t index = 0; index < per_block; ++index) {
         readers_[block * per_block + index].open(wave.blocks[block], index);
-        running_.push_back({block * per_block + index,
-                            static_cast<uint16_t>(seat % context_->config->sm.count),
-                            SiteTable::kLocalMemory + (uint64_t{seat} * per_block + index) * local_bytes});
+        running_.push_back({block * per_block + index, static_cast<uint16_t>(slot % gpu_->config->sm.count),
+                            local_memory_of(*gpu_->launch, slot, index)});
       }
     }
     while (!running_.empty()) {
       size_t kept = 0;
       for (size_t index = 0; index < running_.size(); ++index) {
-        if (index + kWarpsAhead < running_.size()) readers_[running_[index + kWarpsAhead].number].prefetch();
+        if (index + kWarpsAhead < running_.size())
+          readers_[running_[index + kWarpsAhead].number].preload_next();
         visitor.on_turn(running_.size());
         if (take_turn(running_[index], visitor)) running_[kept++] = running_[index];
       }
@@ -95,7 +87,7 @@ class WaveWalk {
     return reader.has_item();
   }
 
-  const Context* context_;
+  const TimedGpu* gpu_;
   std::vector<std::vector<uint32_t>> accesses_of_run_;
   std::vector<StreamReader> readers_;
   std::vector<Warp> running_;

@@ -75,11 +75,11 @@ RunResult estimate(const Plan& plan, size_t point, const RunOptions& options, bo
     RecordedLaunch part{launch.info(), [&] { return launch.trace_again(); }};
     const auto blocks = static_cast<double>(launch.info().grid.count());
     part.info.grid = {static_cast<uint32_t>(std::ceil(blocks * share))};
-    Timer timer(small, {.warm = options.warm && index >= for_results});
-    if (index < for_results) timer.time(part.info, launch.blocks(), 1);
+    RunTiming timing(small, {.warm = options.warm && index >= for_results});
+    if (index < for_results) timing.time(part.info, launch.blocks(), 1);
     if (index + 1 < for_results) launch.blocks().skip(launch.info().grid.count() - part.info.grid.count());
     RunResult own;
-    timer.finish({part}, own);
+    timing.finish({part}, own);
     result.time_us += own.time_us;
     result.energy_j += own.energy_j / share;
     result.launches.push_back(std::move(own.launches.front()));

@@ -11,10 +11,10 @@
 
 namespace memwarp {
 
-Launcher::Launcher(const DeviceMemory& memory, Timer& timer, const RunOptions& options, Recording& recording,
-                   bool records)
+Launcher::Launcher(const DeviceMemory& memory, RunTiming& timing, const RunOptions& options,
+                   Recording& recording, bool records)
     : memory_(&memory),
-      timer_(&timer),
+      timing_(&timing),
       advises_(options.advise),
       recording_(&recording),
       records_(records || (options.warm && options.repeats) || options.compare_compression),
@@ -68,7 +68,7 @@ const LaunchResult& Launcher::time(BlockSource& source, size_t launch_count, con
     if (observe) observe(block);
   });
   const LaunchResult& result =
-      timer_->time(launches.back().info, writer_ || observe ? observed : source, launch_count);
+      timing_->time(launches.back().info, writer_ || observe ? observed : source, launch_count);
   if (records_) return result;
   if (!advises_) {
     launches.pop_back();

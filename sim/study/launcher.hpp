@@ -19,7 +19,7 @@ class Launcher {
   using Observer = std::function<void(const BlockTrace&)>;
 
   /// With `records`, the launches can be timed again even if the options do not call for it.
-  Launcher(const DeviceMemory& memory, Timer& timer, const RunOptions& options, Recording& recording,
+  Launcher(const DeviceMemory& memory, RunTiming& timing, const RunOptions& options, Recording& recording,
            bool records);
 
   /// Whether anything but the kernels' own addresses could depend on the values in memory.
@@ -44,7 +44,7 @@ class Launcher {
   const LaunchResult& time(BlockSource& source, size_t launch_count, const Observer& observe);
 
   const DeviceMemory* memory_;
-  Timer* timer_;
+  RunTiming* timing_;
   bool advises_;
   Recording* recording_;
   bool records_;

@@ -99,9 +99,9 @@ std::vector<ProcessRun> read_journals(const ProgramRequest& request, const GpuCo
     for (const fs::path& file : sorted_files(folder)) {
       if (file.extension() == ".json") add_news(std::move(load_results(file).runs.at(0)), process, launches);
     }
-    Timer timer(config, {.warm = request.options.warm, .repeats = false});
-    for (LaunchResult& launch : launches) timer.add(std::move(launch));
-    timer.finish({}, process.run);
+    RunTiming timing(config, {.warm = request.options.warm, .repeats = false});
+    for (LaunchResult& launch : launches) timing.add(std::move(launch));
+    timing.finish({}, process.run);
   }
   return processes;
 }

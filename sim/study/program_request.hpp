@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/study/timer.hpp"
+#include "sim/study/run_timing.hpp"
 
 namespace memwarp {
 

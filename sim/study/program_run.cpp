@@ -38,9 +38,9 @@ ProgramRun::ProgramRun(ProgramRequest request)
     : request_(std::move(request)),
       config_(load_gpu(request_.gpu, request_.settings)),
       memory_(config_.dram.size, true),
-      timer_(config_, request_.options),
+      timing_(config_, request_.options),
       recording_{.facts = {.workload = request_.name, .hazards_searched = request_.options.find_hazards}},
-      launcher_(memory_, timer_, request_.options, recording_, false),
+      launcher_(memory_, timing_, request_.options, recording_, false),
       journal_(request_.results) {
   publish();
 }
@@ -158,8 +158,8 @@ void ProgramRun::run_timed(const std::shared_ptr<ptx::KernelLaunch>& launch,
   RunResult news{.launches = {std::move(*result)}};
   // Advice is priced without the link, so it says nothing of a kernel that waits for that.
   for (const RecordedLaunch& recorded : launcher_.take_launches())
-    news.advice = timer_.take_advice(!effect.limits_kernel && advised_.insert(info.kernel).second ? &recorded
-                                                                                                  : nullptr);
+    news.advice = timing_.take_advice(!effect.limits_kernel && advised_.insert(info.kernel).second ? &recorded
+                                                                                                   : nullptr);
   publish(std::move(news), link.is_empty() ? identity : "");
 }
 

@@ -51,7 +51,7 @@ class ProgramRun {
   GpuConfig config_;
   DeviceMemory memory_;
   ManagedMemory managed_;
-  Timer timer_;
+  RunTiming timing_;
   Recording recording_;
   Launcher launcher_;
   JournalWriter journal_;

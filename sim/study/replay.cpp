@@ -55,7 +55,7 @@ Json trace_summary(const RunResult& facts, int architecture) {
 
 RunResult replay_trace(const fs::path& trace, const GpuConfig& config, const RunOptions& options,
                        const std::optional<std::vector<std::string>>& compressible) {
-  Timer timer(config, options);
+  RunTiming timing(config, options);
   Recording recording;
   const std::unique_ptr<TraceSource> source = open_trace(trace);
   TraceSource& reader = *source;
@@ -70,16 +70,16 @@ RunResult replay_trace(const fs::path& trace, const GpuConfig& config, const Run
           "{}: the trace holds no data, so compression cannot be evaluated. Save it with --compressible",
           trace.string());
     if (!options.warm && !options.advise && !options.compare_compression) {
-      timer.time(*launch, reader, 1);
+      timing.time(*launch, reader, 1);
       continue;
     }
     const auto store = std::make_shared<BlockStore>(launch->warps_per_block());
     ObservedSource observed(reader, [&](const BlockTrace& block) { store->add(block); });
-    timer.time(*launch, observed, 1);
+    timing.time(*launch, observed, 1);
     recording.launches.push_back({std::move(*launch), [store] { return store->open(); }});
   }
   recording.facts = from_summary(reader.summary, trace, config.architecture());
-  return conclude(recording, timer, config, options);
+  return conclude(recording, timing, config, options);
 }
 
 }  // namespace memwarp

@@ -69,8 +69,8 @@ RunResult run_workload(const ResolvedWorkload& workload, const GpuConfig& config
   const auto prepared = std::make_shared<PreparedWorkload>(workload, config, options);
   const Workload& built = prepared->workload;
   Recording recording{.owner = prepared, .facts = prepared->facts, .timed_figures = built.timed_figures};
-  Timer timer(config, options);
-  Launcher launcher(prepared->memory, timer, options, recording, kept != nullptr);
+  RunTiming timing(config, options);
+  Launcher launcher(prepared->memory, timing, options, recording, kept != nullptr);
 
   const bool needs_results = options.check || !built.checks.empty() || !built.dumps.empty();
   if (options.threads > 1 && needs_results && !launcher.needs_values() &&
@@ -94,18 +94,18 @@ RunResult run_workload(const ResolvedWorkload& workload, const GpuConfig& config
   launcher.finish(config.architecture());
   for (const auto& dump : built.dumps) dump();
   if (kept != nullptr) *kept = recording;
-  return conclude(recording, timer, config, options);
+  return conclude(recording, timing, config, options);
 }
 
 RunResult time_recording(const Recording& recording, const GpuConfig& config, const RunOptions& options) {
-  Timer timer(config, options);
-  return conclude(recording, timer, config, options);
+  RunTiming timing(config, options);
+  return conclude(recording, timing, config, options);
 }
 
-RunResult conclude(const Recording& recording, Timer& timer, const GpuConfig& config,
+RunResult conclude(const Recording& recording, RunTiming& timing, const GpuConfig& config,
                    const RunOptions& options) {
   RunResult result = recording.facts;
-  timer.finish(recording.launches, result);
+  timing.finish(recording.launches, result);
   if (recording.timed_figures) {
     std::vector<double> times(result.launches.size());
     std::ranges::transform(result.launches, times.begin(), &LaunchResult::time_us);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/study/timer.hpp"
+#include "sim/study/run_timing.hpp"
 
 namespace memwarp {
 
@@ -31,8 +31,8 @@ RunResult run_workload(const ResolvedWorkload& workload, const GpuConfig& config
 /// The figures are those that run_workload() would give on that GPU, if it compiles and builds the workload
 /// alike.
 RunResult time_recording(const Recording& recording, const GpuConfig& config, const RunOptions& options);
-/// Ends a run whose first pass `timer` may have made.
-RunResult conclude(const Recording& recording, Timer& timer, const GpuConfig& config,
+/// Ends a run whose first pass `timing` may have made.
+RunResult conclude(const Recording& recording, RunTiming& timing, const GpuConfig& config,
                    const RunOptions& options);
 
 }  // namespace memwarp

@@ -22,7 +22,7 @@ struct Prepared {
     ptx::LoadedModule module(kernel.module, memory);
     ptx::KernelLaunch launch(kernel, module, memory, spec.request);
     return analyse(config, launch.info(),
-                   Gpu(config).simulate(launch.info(), launch.blocks(), {.exact = true}));
+                   Session(config).launch(launch.info(), launch.blocks(), {.exact = true}));
   }
 
   GpuConfig config = load_gpu("rtx4090");

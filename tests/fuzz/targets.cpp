@@ -12,7 +12,7 @@
 #include "hwmodels/config/loader.hpp"
 #include "kernels/sparse/sparse_matrix.hpp"
 #include "kernels/weights/tensor_file.hpp"
-#include "sim/study/timer.hpp"
+#include "sim/study/run_timing.hpp"
 #include "traces/file/compressed_stream.hpp"
 #include "traces/file/format.hpp"
 #include "traces/file/trace_io.hpp"
@@ -34,7 +34,7 @@ void time_briefly(LaunchInfo launch, BlockSource& blocks) {
   static const GpuConfig config =
       load_gpu("h100", {{"sm.count", "2"}, {"l2.size", "64KiB"}, {"dram.bus_bits", "128"}});
   if (launch.grid.count() > 4) launch.grid = {4};
-  Timer(config, {}).time(launch, blocks, 1);
+  RunTiming(config, {}).time(launch, blocks, 1);
 }
 
 /// Parses, lowers, executes and times the first kernel, with a buffer for each parameter of 8 bytes.

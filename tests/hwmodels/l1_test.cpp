@@ -51,30 +51,51 @@ TEST(Banks, CountWavefrontsAndConflicts) {
         Case{strided(4, 128), 32, 32, 31}, Case{strided(4, 132), 32, 1, 0}, Case{strided(1, 1), 32, 1, 0},
         Case{strided(8, 8), 32, 2, 0}, Case{strided(16, 16), 32, 4, 0}, Case{strided(16, 32), 32, 8, 4},
         Case{strided(4, 4), 16, 2, 1}, Case{strided(4, 128), 33, 1, 0}}) {
-    const BankCost cost = bank_cost(test.access, test.banks);
+    const BankCost cost = bank_cost(test.access, {test.banks});
     EXPECT_EQ(std::pair(cost.wavefronts, cost.conflicts), std::pair(test.wavefronts, test.conflicts));
   }
-  EXPECT_EQ(bank_cost(strided(4, 0), 32, SameWord::kSerialised).wavefronts, 32);
+  EXPECT_EQ(bank_cost(strided(4, 0), {32}, SameWord::kSerialised).wavefronts, 32);
+  EXPECT_EQ(bank_cost(strided(8, 8), {32, 8}).wavefronts, 1);
+  EXPECT_EQ(bank_cost(strided(4, 8), {32, 8}).conflicts, 0);
+  EXPECT_EQ(bank_cost(strided(4, 256), {32, 8}).wavefronts, 32);
 }
 
-TEST(L1Cache, ASecondMissJoinsTheFillUnderWay) {
-  FillTable fills;
-  L1Cache cache(64, 4, fills);
-  const ReadOutcome first = cache.load(7, 0b0011, Retention::kNormal, 100);
-  const ReadOutcome second = cache.load(7, 0b0110, Retention::kNormal, 200);
-  EXPECT_EQ(std::tuple(first.fetch, second.fetch, second.hits, second.waits),
-            std::tuple(0b0011U, 0b0100U, 0b0010U, 2));
-  std::vector<uint32_t> readers;
-  fills.complete(first.fill, [&](uint32_t reader) { readers.push_back(reader); });
-  EXPECT_EQ(readers, (std::vector<uint32_t>{100, 200}));
-  EXPECT_EQ(cache.load(7, 0b0001, Retention::kNormal, 300).waits, 0);
+TEST(L1Cache, KeepsWhatIsLoadedOrWhollyStoredAndDropsWhatAnAtomicChanges) {
+  L1Cache cache({.size = 1024, .ways = 4}, {128, 32}, 0);
+  const auto access = [&](OpClass op, SectorMask sectors, SectorMask complete = 0) {
+    const Instruction instruction{.op = op};
+    const L1Cache::Lookup lookup =
+        cache.access(line_request(instruction, 7, {0, sectors, complete, 1, 1}, 0), instruction);
+    return std::pair(lookup.hits, lookup.onward);
+  };
+  EXPECT_EQ(access(OpClass::kLoad, 0b0001), std::pair(0b0000U, 0b0001U));
+  EXPECT_EQ(access(OpClass::kStore, 0b0111, 0b0010), std::pair(0b0001U, 0b0111U));
+  EXPECT_EQ(access(OpClass::kLoad, 0b0111), std::pair(0b0011U, 0b0100U));
+  EXPECT_EQ(access(OpClass::kAtomic, 0b0001), std::pair(0b0000U, 0b0001U));
+  EXPECT_EQ(access(OpClass::kLoad, 0b0011), std::pair(0b0010U, 0b0001U));
+}
+
+TEST(MshrTable, ASecondMissJoinsTheFillUnderWay) {
+  MshrTable mshrs;
+  CacheLine line{};
+  const auto read = [&](SectorMask sectors, SectorMask fetch, uint32_t waiter) {
+    ReadOutcome outcome{.fetch = fetch};
+    mshrs.join(line, sectors, waiter, outcome);
+    return outcome;
+  };
+  const PoolId first = read(0b0011, 0b0011, 100).fill;
+  EXPECT_EQ(read(0b0110, 0b0100, 200).waits, 2);
+  std::vector<uint32_t> waiters;
+  mshrs.complete(first, [&](uint32_t waiter) { waiters.push_back(waiter); });
+  EXPECT_EQ(waiters, (std::vector<uint32_t>{100, 200}));
+  EXPECT_EQ(read(0b0001, 0, 300).waits, 0);
 }
 
 TEST(TagArray, EvictsTheOldestLineOfTheWeakestClass) {
   TagArray tags(3, 3);
   const auto evicted_by = [&](uint64_t line, Retention retention) {
     CacheLine evicted{};
-    tags.use(line, line, retention, evicted);
+    tags.use(line, line, retention, evicted).dirty = 1;
     return evicted.line;
   };
   evicted_by(1, Retention::kEvictLast);

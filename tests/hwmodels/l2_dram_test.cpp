@@ -32,8 +32,9 @@ TEST(L2Cache, OnlyASectorThatStaysPartlyWrittenMustBeMerged) {
 }
 
 TEST(SliceMap, SpreadsStreamsAndStridesOverAnyCountOfSlices) {
-  for (const char* slices : {"2", "36", "37", "80"}) {
-    const GpuConfig gpu = load_gpu("h100", {{"l2.slices", slices}});
+  for (const auto& [slices, partitions] :
+       {std::pair{"2", "2"}, {"36", "1"}, {"37", "2"}, {"80", "2"}, {"36", "3"}, {"80", "8"}}) {
+    const GpuConfig gpu = load_gpu("h100", {{"l2.slices", slices}, {"l2.partitions", partitions}});
     const SliceMap map(gpu.l2, kGeometry);
     for (const uint64_t stride : {1, 64, 80}) {
       std::vector<int> counts(gpu.l2.slices);

@@ -58,7 +58,7 @@ TEST(ReferenceModels, TheBanksAgreeWithSetsOfWords) {
     std::vector<std::set<uint64_t>> words(banks);
     for_each_bit(access.lanes,
                  [&](int lane) { words[access.address[lane] / 4 % banks].insert(access.address[lane] / 4); });
-    ASSERT_EQ(bank_cost(access, banks).wavefronts,
+    ASSERT_EQ(bank_cost(access, {banks}).wavefronts,
               std::ranges::max(words, {}, &std::set<uint64_t>::size).size());
   }
 }
@@ -100,7 +100,6 @@ void compare_l2(int ways) {
   std::array<PlainSet, kSets> sets;
   std::mt19937 random(ways);
   for (int step = 0; step < 20000; ++step) {
-    // Lines 2^31 apart have equal fingerprints.
     const uint64_t line = random() % (kSets * ways) + (uint64_t{random() % 2} << 31) * kSets;
     const L2Access access{
         {0, line % kSets}, line, static_cast<SectorMask>(1 + random() % 15), Retention::kNormal};

@@ -14,7 +14,8 @@
 namespace memwarp::test {
 namespace {
 
-/// Some keys at up to four times their value or a quarter of it, and a few at the ends of their ranges.
+/// Some keys at up to four times their value or a quarter of it, a few at the ends of their ranges, and any
+/// policies.
 std::vector<Assignment> random_settings(GpuConfig base, std::mt19937& random) {
   std::vector<Assignment> settings;
   for (const ConfigKey& key : config_keys()) {
@@ -29,7 +30,12 @@ std::vector<Assignment> random_settings(GpuConfig base, std::mt19937& random) {
         settings.push_back({std::string(key.name), key.text(base)});
       }
     };
-    if (random() % 4 == 0 && key.name != "compute_capability" && key.name != "dram.size")
+    if (key.policies != nullptr) {
+      const std::vector<std::string> names = names_of(key.policies());
+      settings.push_back({std::string(key.name), names[random() % names.size()]});
+    } else if (key.name == "l3.size") {
+      settings.push_back({"l3.size", random() % 3 == 0 ? "64MiB" : "0"});
+    } else if (random() % 4 == 0 && key.name != "compute_capability" && key.name != "dram.size")
       std::visit(change, key.field(base));
   }
   return settings;
@@ -37,7 +43,7 @@ std::vector<Assignment> random_settings(GpuConfig base, std::mt19937& random) {
 
 class RandomConfig : public testing::TestWithParam<uint32_t> {};
 
-TEST_P(RandomConfig, SimulatesAndStaysUnderItsOwnPeaks) {
+TEST_P(RandomConfig, EndsConservesBytesAndStaysUnderItsOwnPeaks) {
   std::mt19937 random(GetParam());
   const std::string gpu = builtin_gpu_names()[GetParam() % builtin_gpu_names().size()];
   const ResolvedWorkload workload =
@@ -57,6 +63,14 @@ TEST_P(RandomConfig, SimulatesAndStaysUnderItsOwnPeaks) {
     const LaunchResult launch =
         run_workload(workload, *config, {.exact = true, .check = false}).launches.front();
     EXPECT_GE(launch.traffic.l2_dram.read, 2 * 4 * 300000);
+    // What was written has reached DRAM or is still in a cache, and only once if a warp covers a sector.
+    const double kept = launch.traffic.l2_dram.write + static_cast<double>(launch.dirty_bytes_left);
+    EXPECT_GE(kept, 4 * 300000);
+    if (config->sector_bytes <= 128) {
+      EXPECT_EQ(kept, 4 * 300000);
+      EXPECT_EQ(launch.traffic.l1_l2.read, 2 * 4 * 300000);
+      EXPECT_EQ(launch.traffic.l1_l2.write, 4 * 300000);
+    }
     // Writes may still be on their way to DRAM as the launch ends.
     EXPECT_LE(launch.traffic.l2_dram.read / launch.time_us / 1000, config->dram.peak_gb_per_s());
     EXPECT_LE(launch.traffic.l1_l2.read / launch.time_us / 1000, launch.roofline.levels[1].peak_gb_per_s);

@@ -51,6 +51,24 @@ TEST(Threads, ChangeNothingInABuiltInWorkload) {
   }
 }
 
+TEST(Threads, ChangeNothingInTiming) {
+  for (const auto& [workload, gpu, settings] : {
+           std::tuple{"saxpy", "h100", "elements=1000000 gpu.l2.size=5MiB"},
+           {"saxpy", "rtx4090", "elements=3000000 gpu.sm.count=16 gpu.crossbar.gpcs=4 gpu.l2.size=3MiB"},
+           {"copy", "h100",
+            "elements=100000 stride=3 gpu.l2.partitions=4 gpu.l2.size=1280KiB gpu.l3.size=32MiB "
+            "gpu.l2.prefetcher=next_line gpu.l2.replacement=random"},
+           {"gemm", "a100", "rows=512 cols=512 batch=128"},
+       }) {
+    const auto report = [&, name = workload, on = gpu, with = settings](int threads) {
+      return to_json(run_builtin(name, on, with, {.check = false, .threads = threads, .with_detail = true}));
+    };
+    const auto alone = report(1);
+    EXPECT_EQ(alone, report(2)) << settings;
+    EXPECT_EQ(alone, report(4)) << settings;
+  }
+}
+
 TEST(Threads, ChangeNothingInASweep) {
   Plan plan{.workload = "saxpy", .gpus = {"a40", "h100"}};
   plan.vary("elements=1000..8000:1000");

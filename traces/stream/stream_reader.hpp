@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/prefetch.hpp"
+#include "common/preload.hpp"
 #include "traces/stream/block_trace.hpp"
 #include "traces/stream/encoding.hpp"
 
@@ -32,19 +32,14 @@ class StreamReader {
   stream::Access access() {
     const auto access = stream::Access::decode(position_, previous_base_);
     position_ += stream::kAccessWords + stream::list_words(access.form);
-    prefetch_address(position_ + 16);
+    preload(position_ + 16);
     return access;
   }
 
-  /// What access() will return.
-  stream::Access peek_access() const {
-    uint64_t base = previous_base_;
-    return stream::Access::decode(position_, base);
-  }
   /// Thousands of warps are read in turns, far more streams than the host follows by itself.
-  void prefetch() const {
+  void preload_next() const {
     if (position_ == nullptr) return;
-    for (const int words : {0, 16, 32}) prefetch_address(position_ + words);
+    for (const int words : {0, 16, 32}) preload(position_ + words);
   }
 
  private:

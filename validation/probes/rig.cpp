@@ -28,17 +28,17 @@ const ptx::CompiledKernel& probe_kernel(const std::string& name, int architectur
 }  // namespace
 
 Rig::Rig(const GpuConfig& config, double l2_share)
-    : gpu_(with_l2_share(config, l2_share)), memory_(config.dram.size) {}
+    : session_(with_l2_share(config, l2_share)), memory_(config.dram.size) {}
 
 Rig::Outcome Rig::launch(const std::string& kernel, const ptx::LaunchRequest& request) {
-  const ptx::CompiledKernel& compiled = probe_kernel(kernel, gpu_.config().architecture());
+  const ptx::CompiledKernel& compiled = probe_kernel(kernel, session_.config().architecture());
   ptx::LoadedModule module(compiled.module, memory_);
   ptx::KernelLaunch launch(compiled, module, memory_, request);
   Outcome outcome;
   const SamplingOptions options{.exact = true,
                                 .on_dispatch = [&](Time time) { outcome.dispatch_times.push_back(time); }};
   outcome.result =
-      analyse(gpu_.config(), launch.info(), gpu_.simulate(launch.info(), launch.blocks(), options));
+      analyse(session_.config(), launch.info(), session_.launch(launch.info(), launch.blocks(), options));
   return outcome;
 }
 

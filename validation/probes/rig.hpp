@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/analysis/launch_result.hpp"
+#include "sim/session/session.hpp"
 #include "traces/ptx/kernel_launch.hpp"
 
 namespace memwarp {
@@ -10,7 +11,7 @@ class Rig {
  public:
   struct Outcome {
     LaunchResult result;
-    std::vector<Time> dispatch_times;  ///< When a seat was ready for each block.
+    std::vector<Time> dispatch_times;  ///< When a block slot was ready for each block.
 
     /// The mean time in ns from one block to the next, between two of them.
     double ns_per_block(size_t first, size_t last) const {
@@ -26,7 +27,7 @@ class Rig {
   Outcome launch(const std::string& kernel, const ptx::LaunchRequest& request);
 
  private:
-  Gpu gpu_;
+  Session session_;
   DeviceMemory memory_;
 };
 

@@ -92,7 +92,7 @@ std::vector<double> predict_l2_stream(const GpuConfig& config, const ProbeInputs
   const auto lap_bytes = static_cast<double>(array.bytes);
   // Each lap takes a line to one partition, at random. After these laps few lines still lack their copy.
   const double warm_laps =
-      config.l2.partitions == 2 && inputs.kernel == "read" && full_bytes < 0.6 * l2_bytes ? 8 : 1;
+      config.l2.partitions > 1 && inputs.kernel == "read" && full_bytes < 0.6 * l2_bytes ? 8 : 1;
   const auto l1_bytes = static_cast<double>(config.l1.size);
   const bool reads_hit_l1 = inputs.kernel == "read" && lap_bytes < 2 * l1_bytes;
   const uint64_t first = blocks.covering(warm_laps * lap_bytes + queued_bytes(config, inputs) +

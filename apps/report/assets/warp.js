@@ -3,11 +3,11 @@
 const WORD_BYTES = 4;
 
 // A map from each touched word's offset to its lanes, in order of offset.
-function wordsOf(view) {
+function wordsOf(view, wordBytes) {
   const words = new Map();
   view.offsets.forEach((offset, lane) => {
-    for (let byte = 0; offset !== null && byte < view.bytes; byte += WORD_BYTES) {
-      const word = Math.floor((offset + byte) / WORD_BYTES) * WORD_BYTES;
+    for (let byte = 0; offset !== null && byte < view.bytes; byte += wordBytes) {
+      const word = Math.floor((offset + byte) / wordBytes) * wordBytes;
       words.set(word, [...(words.get(word) ?? []), lane]);
     }
   });
@@ -21,7 +21,8 @@ function laneCell(x, y, width, lanes, offset) {
     svg("title", {}, `byte ${offset}: lane ${lanes.join(", ")}`));
 }
 
-function sectorDrawing(view, words) {
+function sectorDrawing(view) {
+  const words = wordsOf(view, WORD_BYTES);
   const lines = distinct([...words.keys()].map((word) => word - (word % view.line_bytes)));
   const scale = 1024 / view.line_bytes;
   const sectors = Array.from({ length: view.line_bytes / view.sector_bytes }, (_, i) => i * view.sector_bytes);
@@ -41,11 +42,13 @@ function sectorDrawing(view, words) {
     }));
 }
 
-function bankDrawing(view, words) {
+function bankDrawing(view) {
+  const bankBytes = view.bank_bytes ?? WORD_BYTES;
+  const words = wordsOf(view, bankBytes);
   const width = 1024 / view.banks;
   const depths = new Array(view.banks).fill(0);
   const cells = [...words].map(([word, lanes]) => {
-    const bank = (word / WORD_BYTES) % view.banks;
+    const bank = (word / bankBytes) % view.banks;
     return laneCell(140 + bank * width, 24 * depths[bank]++ + 24, width, lanes, word);
   });
   const height = 24 * largest(depths);
@@ -57,7 +60,6 @@ function bankDrawing(view, words) {
 }
 
 function warpView(view) {
-  const words = wordsOf(view);
   const isShared = view.space === "shared";
   const light = (event) => {
     const lane = event.target.closest("[data-lanes]")?.dataset.lanes.split(" ")[0];
@@ -69,9 +71,9 @@ function warpView(view) {
       ["bytes to a lane", view.bytes], ...(isShared ? [] : [["sectors", view.sectors], ["lines", view.lines]]),
       ["wavefronts", view.wavefronts], ["bank conflicts", view.bank_conflicts], ["efficiency", `${digits(view.efficiency_pct)}%`],
     ]),
-    !isShared && [html("h3", {}, "Lanes to sectors"), note("Numbers are lanes. A shaded sector is moved whole, however little of it they use."), sectorDrawing(view, words)],
+    !isShared && [html("h3", {}, "Lanes to sectors"), note("Numbers are lanes. A shaded sector is moved whole, however little of it they use."), sectorDrawing(view)],
     html("h3", {}, "Lanes to banks"), note("A bank serves one word in a wavefront. Lanes that share a word, marked +, are served together."),
-    bankDrawing(view, words));
+    bankDrawing(view));
 }
 
 // The launch's memory instructions, starting at the costliest one of `line`, or of all.

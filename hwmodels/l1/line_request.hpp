@@ -1,0 +1,35 @@
+#pragma once
+
+#include "hwmodels/l1/coalescer.hpp"
+#include "hwmodels/messages.hpp"
+#include "traces/launch_info.hpp"
+
+namespace memwarp {
+
+constexpr Retention retention_of(CacheHint hint) {
+  if (hint == CacheHint::kEvictFirst) return Retention::kEvictFirst;
+  return hint == CacheHint::kEvictLast ? Retention::kEvictLast : Retention::kNormal;
+}
+
+constexpr Request::Kind request_kind(OpClass op) {
+  if (op == OpClass::kAtomic) return Request::Kind::kAtomic;
+  return op == OpClass::kLoad || op == OpClass::kBulkLoad ? Request::Kind::kRead : Request::Kind::kWrite;
+}
+
+constexpr bool is_cached(Space space) { return space == Space::kGlobal || space == Space::kLocal; }
+
+/// What an instruction asks of the caches for the `part` of an access that falls in `line`.
+inline Request line_request(const Instruction& instruction, uint64_t line, const LineAccess& part,
+                            uint32_t site) {
+  return {.line = line,
+          .sectors = part.sectors,
+          .complete = part.complete,
+          .site = site,
+          .prefetch_bytes = instruction.memory.prefetch_bytes,
+          .atomic_depth = static_cast<uint8_t>(
+              instruction.op == OpClass::kAtomic ? ceil_div(part.lanes, part.distinct_addresses) : 0),
+          .retention = retention_of(instruction.memory.l2),
+          .kind = request_kind(instruction.op)};
+}
+
+}  // namespace memwarp

@@ -1,0 +1,146 @@
+#include "hwmodels/l1/load_store_unit.hpp"
+
+#include <bit>
+
+namespace memwarp {
+
+LoadStoreUnit::LoadStoreUnit(const GpuConfig& config, const WhatIf& what_if, Ports ports)
+    : ports_(ports),
+      geometry_(config.geometry()),
+      whole_sector_writes_(what_if.whole_sector_writes),
+      latency_by_space_{config.sm_clock().cycles(config.l1.latency_cycles),
+                        config.sm_clock().cycles(config.sm.shared_latency_cycles),
+                        config.sm_clock().cycles(config.l1.latency_cycles),
+                        config.sm_clock().cycles(config.sm.constant_latency_cycles)},
+      mio_(config.sm.mio, config.sm.schedulers, config.sm_clock()),
+      port_(config.crossbar.sm_write_bytes_per_cycle, config.l2_clock()),
+      config_(&config),
+      clock_(config.sm_clock()),
+      shuffle_wavefronts_(static_cast<int>(std::ceil(kWarpSize / config.sm.shuffles_per_cycle))) {}
+
+void LoadStoreUnit::begin_launch(uint64_t carveout_bytes, bool has_clusters) {
+  has_clusters_ = has_clusters;
+  room_ = {config_->l1.max_reads_in_flight, config_->l1.max_writes_in_flight};
+  mio_.clear();
+  port_.clear();
+  tma_ = cluster_link_ = {};
+  if (std::exchange(carveout_bytes_, carveout_bytes) == carveout_bytes && l1_) {
+    l1_->clear();
+  } else {
+    l1_.emplace(config_->l1, geometry_, carveout_bytes);
+  }
+  prefetcher_ = find_policy<PrefetcherPolicy>(config_->l2.prefetcher).make(config_->l2.prefetch_degree);
+}
+
+LoadStoreUnit::Issued LoadStoreUnit::shuffle(Time now, int scheduler) {
+  const Mio::Passage passage = mio_.pass(now, scheduler, shuffle_wavefronts_);
+  return {passage.queued, passage.finished + latency_by_space_[static_cast<size_t>(Space::kShared)]};
+}
+
+LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, const stream::Access& access) {
+  if (access.lanes == 0) return {now, now};
+  const SplitAccess split = ports_.counter->split(origin.instruction, access, origin.local_memory);
+  if (!origin.is_counted) ports_.counter->count(split, access);
+  const int bank_wavefronts = split.pattern->banks.wavefronts;
+  if (split.instruction->op == OpClass::kCopyIn) {
+    mio_.occupy(now, bank_wavefronts);
+    return {now, now};
+  }
+  // A copy's data passes the banks once, on its way into shared memory.
+  const int wavefronts =
+      std::max(split.instruction->memory.asynchronous ? 1 : bank_wavefronts, split.tag_wavefronts);
+  const Mio::Passage passage = mio_.pass(now, origin.scheduler, wavefronts);
+  const Time ready = passage.finished + latency_by_space_[static_cast<size_t>(access.space)];
+  if (access.space != Space::kShared)
+    return {passage.queued, ready, access_lines(passage.started, origin, split)};
+  if (has_clusters_ && access.address(std::countr_zero(access.lanes)) >> kRankShift != 0)
+    return access_other_block(passage, split);
+  return {passage.queued, ready};
+}
+
+LoadStoreUnit::Issued LoadStoreUnit::access_other_block(const Mio::Passage& passage,
+                                                        const SplitAccess& access) {
+  const PathConfig& link = config_->sm.cluster;
+  const Time transfer =
+      clock_.cycles(access.pattern->lane_count * access.instruction->memory.bytes / link.bytes_per_cycle);
+  const Time started = cluster_link_.acquire(passage.finished, transfer);
+  // The link has no queue to speak of, so a store too holds up its warp.
+  return {std::max(passage.queued, started - transfer), started + clock_.cycles(link.latency_cycles)};
+}
+
+LoadStoreUnit::Issued LoadStoreUnit::copy_in_bulk(Time now, const Origin& origin,
+                                                  const stream::Access& access) {
+  const PathConfig& tma = config_->sm.tma;
+  const SplitAccess split = ports_.counter->split(origin.instruction, access, origin.local_memory);
+  if (!origin.is_counted) ports_.counter->count(split, access);
+  const Time duration =
+      clock_.cycles(split.pattern->coalesced.line_count * geometry_.line_bytes / tma.bytes_per_cycle);
+  const Time departure = tma_.acquire(now, duration) + clock_.cycles(tma.latency_cycles);
+  read_operands(now, split.pattern->lane_count * kBulkPieceBytes);
+  return {now, departure + duration, access_lines(departure, origin, split)};
+}
+
+Time LoadStoreUnit::read_operands(Time now, uint32_t bytes) {
+  return mio_.occupy(now, static_cast<int>(ceil_div<uint32_t>(bytes, config_->sm.banks().row_bytes())));
+}
+
+[[gnu::always_inline]] inline void LoadStoreUnit::send(Time departure, Request& request) {
+  request.sm = ports_.sm;
+  request.payload_bytes = static_cast<uint16_t>(request.writes() ? geometry_.bytes_of(request.sectors) : 0);
+  request.time = port_.enter(departure, request.payload_bytes);
+  ports_.requests->push(request);
+}
+
+int LoadStoreUnit::access_lines(Time departure, const Origin& origin, const SplitAccess& access) {
+  AccessCounter& counter = *ports_.counter;
+  const Instruction& instruction = *access.instruction;
+  int waits = 0;
+  for (const LineAccess& part : access.parts()) {
+    Request request = counter.request_of(access, part);
+    const L1Cache::Lookup lookup = l1_->access(request, instruction);
+    Counts& counts = counter.counts()[request.site];
+    counts[Counter::kTimedSectors] += count_sectors(request.sectors);
+    counts[Counter::kL1HitSectors] += count_sectors(lookup.hits);
+
+    const bool reads = request.kind == Request::Kind::kRead;
+    if (lookup.line != nullptr) {
+      ReadOutcome outcome{.fetch = lookup.onward};
+      mshrs_.join(*lookup.line, request.sectors, origin.waiter, outcome);
+      waits += outcome.waits;
+      if (lookup.onward == 0) continue;
+      request.sectors = lookup.onward;
+      request.tag = outcome.fill;
+    } else if (reads || (request.kind == Request::Kind::kAtomic && !instruction.outputs.empty())) {
+      request.tag = mshrs_.bypass(origin.waiter);
+      ++waits;
+    } else if (whole_sector_writes_) {
+      request.complete = request.sectors;
+    } else if (request.kind == Request::Kind::kWrite && request.complete != request.sectors) {
+      std::unique_ptr<ByteMask>& bytes = written_bytes_[request.tag = written_bytes_.take()];
+      if (!bytes) bytes = std::make_unique<ByteMask>();
+      request.bytes = &(*bytes = access.bytes_of(part));
+    }
+    --room_[reads ? 0 : 1];
+    send(departure, request);
+    if (prefetcher_ && reads && access.space == Space::kGlobal)
+      misses_.push_back({request.line, request.sectors});
+  }
+  if (!misses_.empty()) prefetch(departure, origin, access, counter.site_of(access, misses_.front().line));
+  return waits;
+}
+
+void LoadStoreUnit::prefetch(Time departure, const Origin& origin, const SplitAccess& access, uint32_t site) {
+  wanted_.clear();
+  prefetcher_->on_misses({misses_, origin.instruction, origin.warp}, wanted_);
+  misses_.clear();
+  for (const Prefetcher::Line& wanted : wanted_) {
+    Request request{.line = wanted.line,
+                    .sectors = wanted.sectors & geometry_.all_sectors(),
+                    .site = site,
+                    .kind = Request::Kind::kPrefetch};
+    if (request.sectors != 0 && ports_.counter->extent_of(access).holds(wanted.line))
+      send(departure, request);
+  }
+}
+
+}  // namespace memwarp

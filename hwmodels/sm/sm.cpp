@@ -1,0 +1,283 @@
+#include "hwmodels/sm/sm.hpp"
+
+#include <utility>
+
+namespace memwarp {
+namespace {
+
+/// A fill names its waiter as a warp above a slot. One more slot number stands for a result that nothing
+/// uses.
+constexpr uint32_t kSlotBits = 7;
+constexpr uint32_t kUntracked = 64;
+
+/// The slots of all groups of copies but the open one and the `pending` before it.
+SlotMask older_copies(uint32_t open, int pending) {
+  static_assert(kCopySlots == 16);
+  return std::rotl(static_cast<uint16_t>(low_bits(kCopySlots - 1 - pending)), static_cast<int>(open + 1));
+}
+
+}  // namespace
+
+Sm::Sm(const GpuConfig& config, const WhatIf& what_if, uint32_t index, Ports ports)
+    : ports_(ports),
+      port_(config.crossbar.sm_read_bytes_per_cycle, config.l2_clock()),
+      shared_fp64_(config.sm.shares_fp64() ? &fp64_ : nullptr),
+      l1_latency_(config.sm_clock().cycles(config.l1.latency_cycles)),
+      store_drain_(config.sm_clock().cycles(config.launch.store_drain_cycles)),
+      lsu_(config, what_if, ports.memory),
+      config_(&config),
+      index_(index),
+      barrier_latency_(config.sm_clock().cycles(config.sm.barrier_cycles)),
+      warp_interval_(config.sm_clock().cycles(config.launch.warp_interval_cycles)),
+      own_board_([this](const Answer& wake) { end_wait(wake); }) {}
+
+void Sm::begin_launch(const Launch& launch) {
+  const SmConfig& config = config_->sm;
+  launch_ = launch;
+  warps_per_block_ = launch.info->warps_per_block();
+  blocks_.assign(ceil_div<uint32_t>(launch.block_slots - index_, config.count), {});
+  warps_.clear();
+  warps_.resize(blocks_.size() * warps_per_block_);
+  slots_.assign(warps_.size() * launch.schedule->slot_count, {});
+  for (uint32_t id = 0; Warp & warp : warps_) {
+    warp.id = id++;
+    warp.block = static_cast<uint16_t>(warp.id / warps_per_block_);
+    warp.scheduler = static_cast<uint8_t>(warp.id % config.schedulers);
+    warp.times = &ports_.warp_times->back();
+    warp.slots = slots_.data() + size_t{warp.id} * launch.schedule->slot_count;
+    const uint64_t block_slot = uint64_t{warp.block} * config.count + index_;
+    warp.local_memory = local_memory_of(*launch.info, block_slot, warp.id % warps_per_block_);
+  }
+  schedulers_.assign(config.schedulers, {});
+  lsu_.begin_launch(launch.carveout_bytes, launch.info->cluster != Dim3{});
+  own_board_.begin_launch(1);
+  port_.clear();
+  warp_launcher_ = fp64_ = {};
+  last_resumed_ = ~uint32_t{0};
+  last_activity_ = active_ = active_until_ = 0;
+}
+
+// Of these functions, only on_step() and on_exit() touch what other warps share in order of time, so only
+// they need to be reached through an event. The others may run ahead of the clock.
+
+[[gnu::always_inline]] inline void Sm::await_operands(Time from, Warp& warp) {
+  // An exiting warp waits for everything.
+  SlotMask waits = ~SlotMask{0};
+  if (warp.step != nullptr) {
+    warp.times = &(*ports_.warp_times)[warp.step->instruction];
+    waits = warp.step->waits;
+    if (warp.step->pending_copies >= 0) waits |= older_copies(warp.copy_group, warp.step->pending_copies);
+  }
+  warp.is_blocked = (waits & warp.outstanding) != 0;
+  warp.stalled_since = from;
+  if (warp.is_blocked) return;
+
+  Time ready = from;
+  if ((waits &= warp.unexpired) != 0) {
+    int latest = 0;
+    for_each_bit(waits, [&](int slot) {
+      if (warp.slots[slot].ready <= ready) return;
+      ready = warp.slots[slot].ready;
+      latest = slot;
+    });
+    warp.unexpired ^= waits;
+    const bool is_long = ((launch_.schedule->long_slots >> latest) & 1) != 0;
+    warp.charge(is_long ? WarpState::kLongScoreboard : WarpState::kShortScoreboard, ready - from);
+  }
+  if (warp.step == nullptr) {
+    warp.charge(WarpState::kDrain, std::max<Time>(warp.stores_drained - ready, 0));
+    ready = std::max(ready, warp.stores_drained);
+  }
+  events_.push({ready, warp.id, warp.step != nullptr ? WarpEvent::Kind::kStep : WarpEvent::Kind::kExit});
+}
+
+void Sm::on_item(Time now, Warp& warp) {
+  while (warp.reader.has_item() && warp.reader.at_barrier()) {
+    const stream::Barrier arrival = warp.reader.barrier();
+    arrive_at_barrier(now, warp, arrival);
+    if (arrival.waits) return;
+  }
+  warp.step = nullptr;
+  if (warp.reader.has_item()) {
+    const StreamReader::RunItem item = warp.reader.run();
+    if (!warp.is_counted) ports_.memory.counter->count_run(item);
+    warp.step = &launch_.schedule->steps[launch_.schedule->first_step[item.run]];
+  }
+  await_operands(now, warp);
+}
+
+void Sm::on_segment(Time now, Warp& warp) {
+  const SegmentCost& cost = warp.step->cost;
+  const Scheduler::Outcome outcome = schedulers_[warp.scheduler].issue(now, cost, shared_fp64_);
+  warp.charge(WarpState::kSelected, cost.issue);
+  warp.charge(WarpState::kWait, cost.alone - cost.issue);
+  warp.charge(WarpState::kNotSelected, outcome.not_selected);
+  warp.charge(WarpState::kMathPipeThrottle, outcome.pipe_throttle);
+  if (warp.step->ends_run) return on_item(outcome.end, warp);
+  ++warp.step;
+  await_operands(outcome.end, warp);
+}
+
+Time Sm::issue_to_mio(Time now, Warp& warp) {
+  const int slot = warp.step->slot == Step::kCopySlot ? warp.copy_group : warp.step->slot;
+  const OpClass op = warp.step->op;
+  LoadStoreUnit::Issued issued{now, now};
+  WarpState stall = WarpState::kMioThrottle;
+  if (op == OpClass::kShuffle) {
+    issued = lsu_.shuffle(now, warp.scheduler);
+  } else {
+    const LoadStoreUnit::Origin origin =
+        origin_of(warp, warp.id << kSlotBits | (slot == Step::kNoSlot ? kUntracked : slot));
+    for (bool more = true; more;) {
+      const stream::Access access = warp.reader.access();
+      const LoadStoreUnit::Issued part = lsu_.access(now, origin, access);
+      issued = {part.queued, std::max(issued.ready, part.ready), issued.waits + part.waits};
+      if (is_cached(access.space)) stall = WarpState::kLgThrottle;
+      if (op == OpClass::kStore && access.space == Space::kGlobal && access.lanes != 0)
+        warp.stores_drained = part.queued + store_drain_;
+      more = access.continues;
+    }
+  }
+  if (slot != Step::kNoSlot) {
+    Slot& result = warp.slots[slot];
+    result = {std::max(result.ready, issued.ready), result.fills + issued.waits};
+    warp.unexpired |= SlotMask{1} << slot;
+    if (issued.waits > 0) warp.outstanding |= SlotMask{1} << slot;
+  }
+  warp.charge(stall, issued.queued - now);
+  return issued.queued;
+}
+
+[[gnu::always_inline]] inline void Sm::on_step(Time now, Warp& warp) {
+  const Step& step = *warp.step;
+  if (step.commits_copies) warp.copy_group = (warp.copy_group + 1) % kCopySlots;
+  if (step.uses_mio) {
+    if (has_tokens(step.op))
+      return issue_with_tokens(now, warp, launch_.info->code.instructions[step.instruction]);
+    if (const bool writes = step.op != OpClass::kLoad; step.may_reach_l2 && lsu_.is_full(writes)) {
+      warp.stalled_since = now;
+      // A scheduler stays with a warp for as long as it can issue, so the warp's accesses stay together.
+      std::deque<uint32_t>& throttled = throttled_[writes ? 1 : 0];
+      return warp.id == last_resumed_ ? throttled.push_front(warp.id) : throttled.push_back(warp.id);
+    }
+    if (const Time queued = issue_to_mio(now, warp); queued != now)
+      return events_.push({queued, warp.id, WarpEvent::Kind::kSegment});
+  }
+  on_segment(now, warp);
+}
+
+void Sm::resume_throttled(Time now, bool writes) {
+  for (std::deque<uint32_t>& throttled = throttled_[writes ? 1 : 0];
+       !throttled.empty() && !lsu_.is_full(writes);) {
+    Warp& warp = warps_[last_resumed_ = throttled.front()];
+    throttled.pop_front();
+    const Time resumed = std::max(now, warp.stalled_since);
+    warp.charge(WarpState::kLgThrottle, resumed - warp.stalled_since);
+    const Time queued = issue_to_mio(resumed, warp);
+    queued == resumed ? on_segment(resumed, warp)
+                      : events_.push({queued, warp.id, WarpEvent::Kind::kSegment});
+  }
+}
+
+[[gnu::always_inline]] inline void Sm::on_fill(Time now, uint32_t waiter) {
+  if (waiter >= kBulkWaiter) return on_bulk_fill(now, waiter - kBulkWaiter);
+  const uint32_t slot = waiter & low_bits(kSlotBits);
+  if (slot == kUntracked) return;
+  Warp& warp = warps_[waiter >> kSlotBits];
+  Slot& result = warp.slots[slot];
+  result.ready = std::max(result.ready, now + l1_latency_);
+  if (slot < launch_.schedule->copy_slots) on_copy_fill(now, warp);
+  if (--result.fills > 0) return;
+  warp.outstanding &= ~(SlotMask{1} << slot);
+  if (warp.is_blocked) await_operands(warp.stalled_since, warp);
+}
+
+void Sm::on_answer(const Answer& answer) {
+  last_activity_ = std::max(last_activity_, answer.time);
+  lsu_.on_answer(answer, [&](uint32_t waiter) { on_fill(answer.time, waiter); });
+  const bool writes = answer.kind != Answer::Kind::kReadData;
+  if (!throttled_[writes ? 1 : 0].empty()) resume_throttled(answer.time, writes);
+}
+
+void Sm::on_notice(const Answer& notice) {
+  if (notice.kind == Answer::Kind::kWriteDone) return on_answer(notice);
+  notice.kind == Answer::Kind::kBlock ? start_block(notice.time, *notice.block) : end_wait(notice);
+}
+
+Time Sm::advance(Time until) {
+  while (true) {
+    // Warps bring about no answers, so they can all run up to the next one.
+    const Time next_answer = std::min(data_.next_time(), notices_.next_time());
+    for (const Time stop = std::min(until, next_answer); events_.next_time() < stop;) {
+      const WarpEvent event = events_.pop();
+      Warp& warp = warps_[event.warp];
+      if (event.kind == WarpEvent::Kind::kStep) [[likely]] {
+        on_step(event.time, warp);
+      } else if (event.kind == WarpEvent::Kind::kSegment) {
+        on_segment(event.time, warp);
+      } else {
+        event.kind == WarpEvent::Kind::kItem ? on_item(event.time, warp) : on_exit(event.time, warp);
+      }
+    }
+    if (next_answer >= until) return std::min(next_answer, events_.next_time());
+    next_answer == data_.next_time() ? on_answer(data_.pop()) : on_notice(notices_.pop());
+  }
+}
+
+void Sm::start_block(Time start, const ResidentBlock& resident) {
+  const uint32_t index = resident.block_slot / config_->sm.count;
+  Block& block = blocks_[index];
+  block.number = resident.number;
+  block.block_slot = resident.block_slot;
+  block.running_warps = warps_per_block_;
+  if (running_blocks_++ == 0) active_until_ = start;
+  for (uint32_t number = 0; number < warps_per_block_; ++number) {
+    Warp& warp = warps_[index * warps_per_block_ + number];
+    warp.is_counted = resident.is_counted;
+    warp.reader.open(resident.trace, number);
+    on_item(warp_launcher_.acquire(start, warp_interval_), warp);
+  }
+}
+
+void Sm::on_exit(Time now, const Warp& warp) {
+  Block& block = blocks_[warp.block];
+  --block.running_warps;
+  for_each_bit(block.barriers_in_use, [&](int barrier) { release_if_complete(now, warp.block, barrier); });
+  if (block.running_warps > 0) return;
+
+  post({now, Signal::Kind::kBlockEnd, block.number});
+  for_each_bit(std::exchange(block.barriers_in_use, 0), [&](int barrier) { block.barriers[barrier] = {}; });
+  --running_blocks_;
+  active_ += std::max<Time>(now - active_until_, 0);
+  active_until_ = std::max(now, active_until_);
+  last_activity_ = std::max(last_activity_, now);
+  ports_.dispatcher->send({now, block.block_slot});
+}
+
+std::string_view Sm::waits_for() const {
+  if (running_blocks_ == 0) return {};
+  if (std::ranges::any_of(warps_, &Warp::is_blocked) || lsu_.is_full(false) || lsu_.is_full(true))
+    return "memory";
+  const bool at_barrier = std::ranges::any_of(warps_, [](const Warp& warp) { return warp.barrier >= 0; });
+  return at_barrier ? "a barrier that never fills" : "a signal that never comes";
+}
+
+void Sm::add_busy(Time now, Figures<Busy>& busy) const {
+  const SmConfig& config = config_->sm;
+  const auto add = [&](Busy unit, Time time, int units_per_sm = 1) {
+    busy[unit] += static_cast<double>(time) / (config.count * units_per_sm);
+  };
+  add(Busy::kSmActive, active_ + (running_blocks_ != 0 ? std::max<Time>(now - active_until_, 0) : 0));
+  add(Busy::kL1, lsu_.busy());
+  add(Busy::kFp64, fp64_.busy());
+  add(Busy::kSmToGpc, lsu_.port_busy());
+  add(Busy::kGpcToSm, port_.busy());
+  for (const Scheduler& scheduler : schedulers_) {
+    add(Busy::kIssue, scheduler.issue_busy(), config.schedulers);
+    for (int pipe = 0; pipe < kPipeCount; ++pipe)
+      add(static_cast<Busy>(static_cast<int>(Busy::kAlu) + pipe), scheduler.pipe_busy(pipe),
+          config.schedulers);
+  }
+}
+
+}  // namespace memwarp

@@ -1,0 +1,46 @@
+#include "sim/engine/stage.hpp"
+
+#include <chrono>
+
+#include "common/parallel.hpp"
+
+namespace memwarp {
+
+Stage::Stage(uint32_t parts, uint32_t most_groups)
+    : group_mask_(std::bit_ceil(std::min(parts, most_groups)) - 1) {
+  static_assert(kMaxGroups == Outbox<int>::kMaxTrays);
+  next_of_group_.fill(kNoTick);
+}
+
+void Stage::run(Tick until, int threads) {
+  uint32_t due = 0;
+  for_each_bit(waiting_groups_, [&](int group) { due |= (next_of_group_[group] < until ? 1U : 0) << group; });
+  if (threads > 1 && !runs_alone_ && !std::has_single_bit(due)) {
+    run_side_by_side(due, until, threads);
+  } else {
+    for_each_bit(due,
+                 [&](int group) { next_of_group_[group] = run_group(group, next_of_group_[group], until); });
+  }
+  next_ = kNoTick;
+  for_each_bit(std::exchange(waiting_groups_, 0), [&](int group) {
+    if (next_of_group_[group] != kNoTick) expect(group, next_of_group_[group]);
+  });
+  for (const std::unique_ptr<Route>& route : routes_) route->deliver(due);
+}
+
+void Stage::run_side_by_side(uint32_t groups, Tick until, int threads) {
+  constexpr double kWorkPerThreadNs = 10'000;
+  std::array<uint32_t, kMaxGroups> due{};
+  size_t count = 0;
+  for_each_bit(groups, [&](int group) { due[count++] = group; });
+  threads = std::clamp(static_cast<int>(work_ns_ / kWorkPerThreadNs), 1,
+                       std::min(threads, static_cast<int>(count)));
+  const auto start = std::chrono::steady_clock::now();
+  parallel_for(count, threads, [&](size_t index) {
+    next_of_group_[due[index]] = run_group(due[index], next_of_group_[due[index]], until);
+  });
+  const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
+  work_ns_ += (took.count() * threads - work_ns_) / 4;
+}
+
+}  // namespace memwarp

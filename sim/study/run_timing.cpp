@@ -1,0 +1,93 @@
+#include "sim/study/run_timing.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <set>
+
+namespace memwarp {
+namespace {
+
+void warn_of_denied_compression(const GpuConfig& config, RunResult& result) {
+  std::set<std::string> denied;
+  for (const LaunchResult& launch : result.launches) {
+    for (const BufferResult& buffer : launch.buffers) {
+      if (buffer.compression.requested && !buffer.compression.granted && buffer.allocated_bytes != 0)
+        denied.insert(buffer.name);
+    }
+  }
+  if (denied.empty()) return;
+  const std::string names = join({denied.begin(), denied.end()});
+  result.warnings.push_back(
+      config.compression.granted
+          ? fmt::format("the trace holds no data of {}, so compression cannot be evaluated there. Save it "
+                        "with that memory compressible",
+                        names)
+          : fmt::format("{} does not grant compression, so it gains nothing for {}", config.name, names));
+}
+
+}  // namespace
+
+const LaunchResult& RunTiming::time(const LaunchInfo& launch, BlockSource& source, size_t launch_count) {
+  const auto done = static_cast<double>(results_.size());
+  SamplingOptions sampling{.exact = options_.exact};
+  if (options_.progress) {
+    sampling.progress = [&](double share) {
+      const double of_pass = (done + share) / std::max<double>(static_cast<double>(launch_count), done + 1);
+      options_.progress(((repeats_ ? 1 : 0) + of_pass) / (options_.warm ? 2 : 1));
+    };
+  }
+  LaunchCounts counts = session_.launch(launch, source, sampling, repeats_);
+  results_.push_back(analyse(session_.config(), launch, counts, options_.with_detail));
+  if (options_.advise && counts.duration_ns > longest_[launch.kernel].second.duration_ns)
+    longest_[launch.kernel] = {results_.size() - 1, std::move(counts)};
+  return results_.back();
+}
+
+void RunTiming::finish(const std::vector<RecordedLaunch>& launches, RunResult& result) {
+  const auto make_pass = [&] {
+    results_.clear();
+    longest_.clear();
+    for (const RecordedLaunch& launch : launches) time(launch.info, *launch.open(), launches.size());
+  };
+  if (results_.empty()) make_pass();
+  repeats_ = true;
+  if (options_.warm && options_.repeats) make_pass();
+
+  const GpuConfig& config = session_.config();
+  result.gpu = config.name;
+  result.warm = options_.warm;
+  result.launches = std::move(results_);
+  for (const LaunchResult& launch : result.launches) {
+    const double gap_ns = &launch == result.launches.data() ? 0 : config.launch.gap_ns;
+    result.time_us += launch.time_us + gap_ns / 1000;
+    result.energy_j += launch.energy.total() + gap_ns * 1e-9 * config.energy.idle_watts;
+  }
+  warn_of_denied_compression(config, result);
+  for (const auto& [kernel, longest] : longest_)
+    std::ranges::move(advice_for(launches[longest.first], longest.second, launches.size() == 1),
+                      std::back_inserter(result.advice));
+  std::ranges::stable_sort(result.advice, std::greater<>(), &Advice::gain_us);
+}
+
+std::vector<Advice> RunTiming::take_advice(const RecordedLaunch* launch) {
+  const auto timed = std::exchange(longest_, {});
+  return launch == nullptr || timed.empty() ? std::vector<Advice>{}
+                                            : advice_for(*launch, timed.begin()->second.second, false);
+}
+
+std::vector<Advice> RunTiming::advice_for(const RecordedLaunch& launch, const LaunchCounts& counts,
+                                          bool is_alone) const {
+  const LaunchTimer time_alone = [&](const GpuConfig& config, const RecordedLaunch& one,
+                                     const WhatIf& what_if) {
+    RunResult alone;
+    RunTiming(config, {.warm = options_.warm, .exact = options_.exact, .threads = options_.threads}, what_if)
+        .finish({one}, alone);
+    return 1000 * alone.time_us;
+  };
+  // Among other launches, a warm one finds a different L2 than it does alone.
+  return advise(session_.config(), launch, counts, time_alone, [&] {
+    return options_.warm && !is_alone ? time_alone(session_.config(), launch, {}) : counts.duration_ns;
+  });
+}
+
+}  // namespace memwarp
