@@ -15,6 +15,8 @@ foreach(name common hwmodels traces kernels sim)
   install(TARGETS memwarp_${name} EXPORT memwarp)
   install(DIRECTORY ${name} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/memwarp FILES_MATCHING PATTERN *.hpp)
 endforeach()
+install(TARGETS memwarp_validation memwarp_report memwarp_cli EXPORT memwarp)
+install(FILES apps/cli/program.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/memwarp/apps/cli)
 install(EXPORT memwarp NAMESPACE memwarp:: FILE targets.cmake DESTINATION ${package})
 write_basic_package_version_file(memwarpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/memwarpConfig.cmake cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/memwarpConfigVersion.cmake

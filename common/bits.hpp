@@ -36,10 +36,15 @@ constexpr void for_each_bit(T bits, Visit&& visit) {
   for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
 }
 
+/// Spreads every input bit over the upper half of the output.
+constexpr uint64_t mix_high_bits(uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
+  return (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+}
+
 /// A bijection that spreads every input bit over the output (the SplitMix64 finaliser).
 constexpr uint64_t mix_bits(uint64_t x) {
-  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
-  x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+  x = mix_high_bits(x);
   return x ^ (x >> 31);
 }
 

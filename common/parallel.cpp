@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <thread>
 #include <unsupported/Eigen/CXX11/ThreadPool>
 
 #include "common/interrupt.hpp"
@@ -27,8 +28,9 @@ class SharedTasks {
   SharedTasks(size_t count, const std::function<void(size_t)>& task)
       : task_(&task), count_(count), unfinished_(count) {}
 
-  void work() {
-    for (size_t index = next_++; index < count_; index = next_++) {
+  /// The caller's first task is task 0.
+  void work(bool is_caller) {
+    for (size_t index = is_caller ? 0 : next_++; index < count_; index = next_++) {
       try {
         throw_if_interrupted();
         if (index < first_failed_) (*task_)(index);
@@ -44,14 +46,18 @@ class SharedTasks {
   }
 
   void finish() {
+    // The last task usually ends sooner than this thread could be woken.
+    for (int spins = 0; spins < kSpins && unfinished_ != 0; ++spins) std::this_thread::yield();
     for (size_t left = unfinished_; left != 0; left = unfinished_) unfinished_.wait(left);
     if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   }
 
  private:
+  static constexpr int kSpins = 200;
+
   const std::function<void(size_t)>* task_;
   size_t count_;
-  std::atomic<size_t> next_ = 0;
+  std::atomic<size_t> next_ = 1;
   std::atomic<size_t> unfinished_;
   std::atomic<size_t> first_failed_ = SIZE_MAX;
   std::mutex mutex_;
@@ -70,8 +76,8 @@ void parallel_for(size_t count, int threads, const std::function<void(size_t)>& 
   }
   const auto tasks = std::make_shared<SharedTasks>(count, task);
   for (size_t helpers = 1; helpers < std::min<size_t>(threads, count); ++helpers)
-    helper_pool().Schedule([tasks] { tasks->work(); });
-  tasks->work();
+    helper_pool().Schedule([tasks] { tasks->work(false); });
+  tasks->work(true);
   tasks->finish();
 }
 

@@ -15,37 +15,43 @@ class Pool {
  public:
   /// What the next add() or take() will return.
   PoolId next_id() {
-    if (free_count_ == 0) [[unlikely]]
+    if (first_free_ == kNoItem) [[unlikely]]
       grow();
-    return free_[free_count_ - 1];
+    return first_free_;
   }
   /// An item as its last user left it.
   PoolId take() {
     const PoolId id = next_id();
-    --free_count_;
+    first_free_ = slots_[id].next_free;
     return id;
   }
   /// `item` must not be one of the pool's own.
   [[gnu::always_inline]] PoolId add(const T& item) {
     const PoolId id = take();
-    items_[id] = item;
+    slots_[id].item = item;
     return id;
   }
-  void remove(PoolId id) { free_[free_count_++] = id; }
-  T& operator[](PoolId id) { return items_[id]; }
-  const T& operator[](PoolId id) const { return items_[id]; }
+  void remove(PoolId id) {
+    slots_[id].next_free = first_free_;
+    first_free_ = id;
+  }
+  T& operator[](PoolId id) { return slots_[id].item; }
+  const T& operator[](PoolId id) const { return slots_[id].item; }
 
  private:
+  struct Slot {
+    T item;
+    PoolId next_free;
+  };
+
   [[gnu::noinline]] void grow() {
-    const size_t first = items_.empty() ? 1 : items_.size();
-    items_.resize(first + first / 2 + 7);
-    free_.resize(items_.size());
-    for (size_t id = items_.size(); id-- > first;) remove(static_cast<PoolId>(id));
+    const size_t first = slots_.empty() ? 1 : slots_.size();
+    slots_.resize(first + first / 2 + 7);
+    for (size_t id = slots_.size(); id-- > first;) remove(static_cast<PoolId>(id));
   }
 
-  std::vector<T> items_;
-  std::vector<PoolId> free_;
-  size_t free_count_ = 0;
+  std::vector<Slot> slots_;
+  PoolId first_free_ = kNoItem;
 };
 
 }  // namespace memwarp

@@ -24,9 +24,12 @@ class Interleave {
   Place place(uint64_t item) const {
     // The reciprocal gives the quotient or one less, much faster than a division.
     auto round = static_cast<uint64_t>((Uint128{item} * reciprocal_) >> 64);
-    round += item - round * bins_ >= bins_ ? 1 : 0;
-    const uint64_t first_bin = ((mix_bits(round + salt_) >> 32) * bins_) >> 32;
-    const uint64_t bin = item - round * bins_ + first_bin;
+    uint64_t rest = item - round * bins_;
+    if (rest >= bins_) {
+      rest -= bins_;
+      ++round;
+    }
+    const uint64_t bin = rest + (((mix_high_bits(round + salt_) >> 32) * bins_) >> 32);
     return {static_cast<uint32_t>(bin >= bins_ ? bin - bins_ : bin), round};
   }
   uint32_t bins() const { return static_cast<uint32_t>(bins_); }

@@ -38,6 +38,7 @@ class Outbox {
     return send(message, message.time, message.target);
   }
 
+  bool has_news() const { return news_.trays != 0; }
   /// Since the last call.
   News take_news() { return std::exchange(news_, {}); }
   Batch<Message>& tray(uint32_t index) { return trays_[index].messages; }

@@ -16,6 +16,7 @@ struct Policy {
   std::string name;
   std::string summary;
   std::function<std::unique_ptr<Interface>(Arguments...)> make;
+  bool is_own = false;  ///< Whether this program has registered it.
 };
 
 /// The name of a registered policy. Its characters last as long as the program.
@@ -28,12 +29,13 @@ std::deque<Kind>& policies();
 struct PolicyLabel {
   PolicyName name;
   std::string_view summary;
+  bool is_own;
 };
 
 template <class Kind>
 std::vector<PolicyLabel> policy_labels() {
   std::vector<PolicyLabel> labels;
-  for (const Kind& policy : policies<Kind>()) labels.push_back({policy.name, policy.summary});
+  for (const Kind& policy : policies<Kind>()) labels.push_back({policy.name, policy.summary, policy.is_own});
   return labels;
 }
 
@@ -60,6 +62,7 @@ void register_policy(Policy<Interface, Arguments...> policy) {
   using Kind = Policy<Interface, Arguments...>;
   require_new_policy_name(policy.name, policy_labels<Kind>());
   if (!policy.make) fail_policy_without_maker(policy.name);
+  policy.is_own = true;
   policies<Kind>().push_back(std::move(policy));
 }
 

@@ -46,9 +46,11 @@ gtest_discover_tests(memwarp_thread_tests PROPERTIES ${environment})
 gtest_discover_tests(memwarp_tests TEST_FILTER -*Slow* NO_PRETTY_VALUES PROPERTIES ${environment})
 gtest_discover_tests(memwarp_tests TEST_FILTER *Slow* NO_PRETTY_VALUES PROPERTIES ${environment} LABELS slow)
 
-# It is built against the installed package by a test. This target is for the lint.
-add_executable(own_requests EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/library/own_requests.cpp)
-target_link_libraries(own_requests PRIVATE memwarp_sim)
+# A test builds them against the installed package. These targets are for the lint.
+foreach(example own_requests own_policy)
+  add_executable(${example} EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/library/${example}.cpp)
+  target_link_libraries(${example} PRIVATE memwarp_cli)
+endforeach()
 
 if(MEMWARP_BUILD_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)

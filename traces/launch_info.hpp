@@ -48,7 +48,7 @@ enum class OpClass : uint8_t {
   kCopyIn,  ///< The shared-memory end of the asynchronous load before it, and no instruction of its own.
   kCopyCommit,
   kCopyWait,
-  // The streams of those below hold stream::Token items.
+  // The streams of those below hold stream::Semaphore items.
   kSignal,
   kSignalAfterCopies,  ///< Once the warp's asynchronous loads so far have arrived.
   kAwait,
@@ -61,7 +61,7 @@ constexpr uint32_t kMaxPendingCopyGroups = 14;
 /// A bulk copy is traced as accesses of this many bytes a lane.
 constexpr uint8_t kBulkPieceBytes = 16;
 
-constexpr bool has_tokens(OpClass op) { return op >= OpClass::kSignal; }
+constexpr bool has_semaphores(OpClass op) { return op >= OpClass::kSignal; }
 constexpr bool is_bulk(OpClass op) { return op == OpClass::kBulkLoad || op == OpClass::kBulkStore; }
 constexpr bool is_issued(OpClass op) {
   return op != OpClass::kFolded && op != OpClass::kCopyIn && (op < OpClass::kSignal || op > OpClass::kAwait);
@@ -70,7 +70,7 @@ constexpr bool is_issued(OpClass op) {
 /// Whether the stream holds addresses for the instruction.
 constexpr bool has_addresses(OpClass op) {
   return op == OpClass::kLoad || op == OpClass::kStore || op == OpClass::kAtomic || op == OpClass::kCopyIn ||
-         has_tokens(op);
+         has_semaphores(op);
 }
 
 enum class Space : uint8_t { kGlobal, kShared, kLocal, kConstant, kGeneric };

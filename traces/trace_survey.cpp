@@ -18,8 +18,7 @@ TraceSurvey::TraceSurvey(const KernelCode& code, const DeviceMemory& memory) : m
 void TraceSurvey::add(const BlockTrace& block) {
   for (size_t index = 0; index < block.warps.size(); ++index) {
     for (const ChunkStore::Chunk& chunk : block.warps[index].chunks) {
-      chunk.unpack(unpacked_);
-      add_to_digest(unpacked_, false);
+      add_to_digest(chunk.words(unpacked_), false);
     }
     add_to_digest(block.tail(block.warps[index]), true);
     for (reader_.open(block, index); reader_.has_item();) {

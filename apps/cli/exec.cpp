@@ -20,6 +20,7 @@
 #include "common/mapped_file.hpp"
 #include "common/pipes.hpp"
 #include "common/process.hpp"
+#include "hwmodels/config/keys.hpp"
 #include "hwmodels/config/loader.hpp"
 #include "sim/study/axis.hpp"
 #include "sim/study/program_request.hpp"
@@ -124,10 +125,24 @@ FileHandle lock_folder(const fs::path& folder) {
   return handle;
 }
 
+void refuse_own_policies(const GpuConfig& config) {
+  for (const ConfigKey& key : config_keys()) {
+    if (key.policies == nullptr) continue;
+    for (const PolicyLabel& policy : key.policies()) {
+      if (policy.is_own && policy.name == key.text(config))
+        throw InputError(
+            "exec simulates inside the other program, which lacks the policy '{}' of {}. Use --save-trace "
+            "without it, and replay that",
+            policy.name, key.name);
+    }
+  }
+}
+
 ExecOutcome run_program(const SimulateFlags& flags, const ExecFlags& program, ProgramRequest request,
                         const std::vector<Requirement>& requirements) {
   const TemporaryFolder scratch;
   const GpuConfig config = load_gpu(request.gpu, request.settings);
+  refuse_own_policies(config);
   request.results = scratch.path() / "results";
   create_journals(request.results);
   const FileHandle lock = lock_folder(request.results);

@@ -7,6 +7,7 @@ sm:
   registers: {value: 65536, source: documented}
   shared_reserved: {value: 1KiB, source: documented}
   shared_banks: {value: 32, source: documented}
+  bank_bytes: {value: 4, source: documented}
   shared_latency_cycles: {value: 24, source: assumed, note: published figures run from 23 to 30}
   constant_latency_cycles: {value: 30, source: assumed}
   special_register_cycles: {value: 22, source: assumed}

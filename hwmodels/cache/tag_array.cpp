@@ -31,7 +31,7 @@ uint8_t fingerprint_of(uint64_t line) {
   return bits[0] | uint32_t{bits[1]} << 8;
 }
 
-[[noreturn]] void fail_victim(const std::string& policy, size_t position, size_t candidates) {
+[[noreturn, gnu::noinline]] void fail_victim(const std::string& policy, size_t position, size_t candidates) {
   throw InputError("the replacement policy '{}' chose victim {} of only {}", policy, position, candidates);
 }
 
@@ -67,12 +67,13 @@ void TagArray::clear() {
   sizes_.clear();
 }
 
-[[gnu::always_inline]] inline TagArray::Set TagArray::set_of(uint64_t index) const {
+inline TagArray::Set TagArray::set_of(uint64_t index, uint32_t ways) const {
   const size_t set = sets_.place(index).bin;
-  return {&groups_[set * groups_per_set_], &states_[set * ways_], &lines_[set * ways_]};
+  const uint32_t groups = ceil_div(ways, kGroupWays);
+  return {&groups_[set * groups], &states_[set * ways], &lines_[set * ways], ways, groups};
 }
 
-[[gnu::always_inline]] inline uint32_t TagArray::find_way(const Set& set, uint64_t line) const {
+inline uint32_t TagArray::find_way(const Set& set, uint64_t line) {
   uint32_t group = 0;
   do {
     for (uint32_t found = matching(set.groups[group].fingerprints, fingerprint_of(line)); found != 0;
@@ -80,18 +81,29 @@ void TagArray::clear() {
       const uint32_t way = group * kGroupWays + std::countr_zero(found);
       if (set.lines[way].line == line) return way;
     }
-  } while (++group < groups_per_set_);
+  } while (++group < set.group_count);
   return kNoWay;
 }
 
-CacheLine* TagArray::find(uint64_t index, uint64_t line) {
-  const Set set = set_of(index);
+[[gnu::noinline]] CacheLine* TagArray::find(uint64_t index, uint64_t line) {
+  const Set set = set_of(index, ways_);
   const uint32_t way = find_way(set, line);
   return way == kNoWay ? nullptr : &set.lines[way];
 }
 
 CacheLine& TagArray::use(uint64_t index, uint64_t line, Retention retention, CacheLine& evicted) {
-  const Set set = set_of(index);
+  // With the usual count of ways as a constant, no loop is left.
+  return ways_ == kGroupWays ? use(set_of(index, kGroupWays), line, retention, evicted)
+                             : use_any_ways(index, line, retention, evicted);
+}
+
+[[gnu::noinline]] CacheLine& TagArray::use_any_ways(uint64_t index, uint64_t line, Retention retention,
+                                                    CacheLine& evicted) {
+  return use(set_of(index, ways_), line, retention, evicted);
+}
+
+[[gnu::always_inline]] inline CacheLine& TagArray::use(const Set& set, uint64_t line, Retention retention,
+                                                       CacheLine& evicted) {
   if (const uint32_t way = find_way(set, line); way != kNoWay) {
     set.groups[way / kGroupWays].ranks[way % kGroupWays] = rank_of(retention);
     set.states[way] = replacement_->on_hit(line, set.states[way]);
@@ -113,13 +125,13 @@ CacheLine& TagArray::use(uint64_t index, uint64_t line, Retention retention, Cac
     // The last group may have fewer ways than room for them.
     const uint32_t way =
         group * kGroupWays + std::countr_zero(matching(set.groups[group].ranks, 0) | 1U << kGroupWays);
-    if (way < std::min(ways_, (group + 1) * kGroupWays)) return way;
-  } while (++group < groups_per_set_);
+    if (way < std::min(set.ways, (group + 1) * kGroupWays)) return way;
+  } while (++group < set.group_count);
 
   // A line that is still being fetched starts anew, unless the whole set is.
   for (uint32_t tries = 1;; ++tries) {
     const uint32_t way = weakest_way(set);
-    if (set.lines[way].fills == kNoItem || tries == ways_) return way;
+    if (set.lines[way].fills == kNoItem || tries == set.ways) return way;
     set.groups[way / kGroupWays].ranks[way % kGroupWays] = rank_of(Retention::kNormal);
     set.states[way] = replacement_->on_insert(set.lines[way].line);
   }
@@ -132,9 +144,13 @@ CacheLine& TagArray::use(uint64_t index, uint64_t line, Retention retention, Cac
   return static_cast<uint32_t>(position);
 }
 
-uint32_t TagArray::weakest_way(const Set& set) {
-  if (std::cmp_equal(std::popcount(matching(set.groups->ranks, set.groups->ranks[0])), ways_))
-    return ask_policy({set.states, ways_});
+[[gnu::always_inline]] inline uint32_t TagArray::weakest_way(const Set& set) {
+  if (std::cmp_equal(std::popcount(matching(set.groups->ranks, set.groups->ranks[0])), set.ways))
+    return ask_policy({set.states, set.ways});
+  return weakest_of_mixed_ranks(set);
+}
+
+[[gnu::noinline]] uint32_t TagArray::weakest_of_mixed_ranks(Set set) {
   candidates_.clear();
   for (uint8_t rank = 1; candidates_.empty(); ++rank) {
     for (uint32_t group = 0; group < groups_per_set_; ++group)
@@ -155,7 +171,7 @@ uint32_t TagArray::choose_candidate(const Set& set) {
 }
 
 std::optional<CacheLine> TagArray::resize(uint64_t index, uint64_t line, int sectors, int set_sectors) {
-  const Set set = set_of(index);
+  const Set set = set_of(index, ways_);
   const uint32_t own = find_way(set, line);
   if (own == kNoWay) return std::nullopt;
   sizes_.resize(capacity_lines());

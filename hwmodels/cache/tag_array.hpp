@@ -50,6 +50,8 @@ class TagArray {
     const size_t set = sets_.place(index).bin;
     preload(&groups_[set * groups_per_set_]);
     preload(&states_[set * ways_]);
+    // Seldom the right way, but on the right page, and the host's TLB misses as often as its caches do.
+    preload(&lines_[set * ways_]);
   }
 
   uint64_t capacity_lines() const { return uint64_t{sets_.bins()} * ways_; }
@@ -72,12 +74,17 @@ class TagArray {
     Group* groups;
     uint32_t* states;
     CacheLine* lines;
+    uint32_t ways;
+    uint32_t group_count;
   };
 
-  Set set_of(uint64_t index) const;
-  uint32_t find_way(const Set& set, uint64_t line) const;
+  Set set_of(uint64_t index, uint32_t ways) const;
+  static uint32_t find_way(const Set& set, uint64_t line);
+  CacheLine& use(const Set& set, uint64_t line, Retention retention, CacheLine& evicted);
+  CacheLine& use_any_ways(uint64_t index, uint64_t line, Retention retention, CacheLine& evicted);
   uint32_t make_room(const Set& set);
   uint32_t weakest_way(const Set& set);
+  uint32_t weakest_of_mixed_ranks(Set set);
   /// Asks the policy to choose among `candidates_`.
   uint32_t choose_candidate(const Set& set);
   uint32_t ask_policy(std::span<uint32_t> states);

@@ -15,7 +15,7 @@ uint32_t SiteCounts::site_of_writer(uint32_t writer, uint64_t line) {
                                : site_of(Site::kNone, table_->space_of(line), line, of_earlier_launch_);
 }
 
-SiteCounts::Recent SiteCounts::look_up(uint32_t instruction, Space space, uint64_t line) {
+[[gnu::noinline]] SiteCounts::Recent SiteCounts::look_up(uint32_t instruction, Space space, uint64_t line) {
   const SiteTable::Extent extent =
       space == Space::kGlobal ? table_->extent_of(line) : SiteTable::Extent{0, ~uint64_t{0}};
   const auto [entry, is_new] = numbers_.try_emplace({instruction, space, extent.buffer});

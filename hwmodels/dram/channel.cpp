@@ -59,7 +59,7 @@ void DramChannel::choose_direction() {
 
 /// Banks refresh in turn, behind the others' transfers. That costs little bandwidth, but an unlucky request
 /// waits long, and a block is as slow as its unluckiest request.
-void DramChannel::refresh_until(Time now) {
+[[gnu::noinline]] void DramChannel::refresh_until(Time now) {
   const Time latest = now - (now - next_refresh_) % refresh_interval_;
   bus_free_at_ = std::max(bus_free_at_, latest) + refresh_;
   for (Time command = latest; command >= next_refresh_ && command + bank_refresh_ > now;

@@ -20,7 +20,7 @@ void DramController::begin_launch() {
   *ports_.backlog = {};
 }
 
-void DramController::receive(const Request& request) {
+[[gnu::flatten]] void DramController::receive(const Request& request) {
   if (channel_.next_decision() < request.time) decide_until(request.time);
   is_used_ = true;
   const bool writes = request.kind == Request::Kind::kWrite;
@@ -44,7 +44,7 @@ Time DramController::advance(Time until) {
   return channel_.next_decision();
 }
 
-[[gnu::flatten]] void DramController::decide_until(Time until) {
+[[gnu::noinline, gnu::flatten]] void DramController::decide_until(Time until) {
   do {
     const std::optional<DramChannel::Transfer> transfer = channel_.serve(channel_.next_decision());
     if (!transfer) continue;

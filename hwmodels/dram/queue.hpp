@@ -52,12 +52,17 @@ class DramQueue {
   void on_row_change(uint32_t bank, const DramBanks& banks) {
     if (latest_of_bank_[bank] == kNoItem) return;
     std::erase_if(row_hits_, [&](PoolId id) { return entries_[id].request.bank == bank; });
+    const auto others = std::ssize(row_hits_);
     for (PoolId id = latest_of_bank_[bank]; id != kNoItem; id = entries_[id].older_of_bank) {
-      if (!banks.is_row_hit(entries_[id].request)) continue;
-      row_hits_.push_back(id);
-      for (auto hit = row_hits_.end() - 1;
-           hit != row_hits_.begin() && entries_[hit[-1]].serial > entries_[id].serial; --hit)
+      if (banks.is_row_hit(entries_[id].request)) row_hits_.push_back(id);
+    }
+    std::reverse(row_hits_.begin() + others, row_hits_.end());
+    // The new hits are in order, and so are the few others.
+    for (auto next = row_hits_.begin() + others; others != 0 && next != row_hits_.end(); ++next) {
+      auto hit = next;
+      for (; hit != row_hits_.begin() && entries_[hit[-1]].serial > entries_[*hit].serial; --hit)
         std::iter_swap(hit, hit - 1);
+      if (hit == next) break;
     }
   }
 

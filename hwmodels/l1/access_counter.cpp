@@ -11,12 +11,14 @@ constexpr std::array<int64_t, 9> kSampledRequests{1, 2, 5, 14, 41, 122, 1094, 98
 AccessCounter::AccessCounter(const GpuConfig& config, SiteCounts& counts)
     : counts_(&counts),
       line_shift_(config.geometry().line_shift()),
+      line_mask_(~uint64_t{0} >> line_shift_),
       tag_banks_(config.l1.tags_per_cycle),
       patterns_(config) {}
 
 void AccessCounter::begin_launch(const KernelCode& code) {
-  instructions_ = code.instructions;
-  recent_sites_.assign(code.instructions.size(), {});
+  memos_.clear();
+  for (const Instruction& instruction : code.instructions)
+    memos_.push_back({blank_request(instruction), {}, &instruction, static_cast<uint32_t>(memos_.size())});
   runs_.assign(code.runs.size(), {});
   samples_.clear();
   next_sampled_.clear();
@@ -37,7 +39,9 @@ void AccessCounter::count(const SplitAccess& split, const stream::Access& access
     first[Counter::kWavefronts] += pattern.banks.wavefronts;
     first[Counter::kBankConflicts] += pattern.banks.conflicts;
   }
-  if (parts.size() <= 1) {
+  const SiteTable::Extent& extent = split.memo->recent_site.extent;
+  if (parts.size() <= 1 || (extent.holds(split.first_line + pattern.lowest_line) &&
+                            extent.holds(split.first_line + pattern.highest_line))) {
     first[Counter::kSectors] += pattern.sectors;
     first[Counter::kLogicalBytes] += int64_t{pattern.lane_count} * instruction.memory.bytes;
     return;

@@ -9,12 +9,20 @@
 
 namespace memwarp {
 
+/// What is kept for each instruction that accesses memory.
+struct AccessMemo {
+  Request blank;
+  SiteCounts::Recent recent_site;
+  const Instruction* instruction;
+  uint32_t number;
+};
+
 /// A warp's access, split into lines.
 struct SplitAccess {
   const Instruction* instruction;
   const AccessPattern* pattern;  ///< Valid until the next access is split.
-  uint64_t origin;               ///< The address that the pattern's lines count from.
-  uint32_t number;               ///< Of the instruction.
+  AccessMemo* memo;
+  uint64_t first_line;  ///< What the pattern's lines count from.
   int tag_wavefronts;
   Space space;
 
@@ -37,29 +45,27 @@ class AccessCounter {
   /// The access has lanes. The warp's own local memory starts at `local_memory`.
   [[gnu::always_inline]] SplitAccess split(uint32_t number, const stream::Access& access,
                                            uint64_t local_memory) {
-    const Instruction& instruction = instructions_[number];
+    AccessMemo& memo = memos_[number];
+    const Instruction& instruction = *memo.instruction;
     const AccessPattern& pattern = patterns_.find(access, instruction);
     const uint64_t origin = patterns_.origin(access) + (access.space == Space::kLocal ? local_memory : 0);
+    const uint64_t first_line = static_cast<int64_t>(origin) >> line_shift_;
     return {&instruction,
             &pattern,
-            origin,
-            number,
-            tag_banks_.wavefronts(pattern.coalesced.lines(), static_cast<int64_t>(origin) >> line_shift_),
+            &memo,
+            first_line,
+            tag_banks_.wavefronts(pattern.coalesced.lines(), first_line),
             access.space};
   }
   uint64_t line_of(const SplitAccess& access, const LineAccess& part) const {
-    return (access.origin + (part.line << line_shift_)) >> line_shift_;
+    return (access.first_line + part.line) & line_mask_;
   }
   uint32_t site_of(const SplitAccess& access, uint64_t line) {
-    return counts_->site_of(access.number, access.space, line, recent_sites_[access.number]);
+    return counts_->site_of(access.memo->number, access.space, line, access.memo->recent_site);
   }
   [[gnu::always_inline]] Request request_of(const SplitAccess& access, const LineAccess& part) {
     const uint64_t line = line_of(access, part);
-    return line_request(*access.instruction, line, part, site_of(access, line));
-  }
-  /// The buffer of the instruction's latest line.
-  const SiteTable::Extent& extent_of(const SplitAccess& access) const {
-    return recent_sites_[access.number].extent;
+    return line_request(access.memo->blank, line, part, site_of(access, line));
   }
 
   void count_run(StreamReader::RunItem item) {
@@ -77,9 +83,9 @@ class AccessCounter {
 
   SiteCounts* counts_;
   int line_shift_;
+  uint64_t line_mask_;  ///< Addresses wrap round.
   TagBanks tag_banks_;
-  std::span<const Instruction> instructions_;
-  std::vector<SiteCounts::Recent> recent_sites_;
+  std::vector<AccessMemo> memos_;
   std::vector<Figures<Execution, int64_t>> runs_;
   Samples samples_;
   std::vector<int64_t> next_sampled_;  ///< For each site, the count of requests at which one is kept.

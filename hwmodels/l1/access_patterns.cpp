@@ -2,11 +2,15 @@
 
 namespace memwarp {
 
-const AccessPattern& AccessPatterns::look_up(Key key, const stream::Access& access,
-                                             const Instruction& instruction) {
+[[gnu::noinline]] const AccessPattern& AccessPatterns::look_up(Key key, const stream::Access& access,
+                                                               const Instruction& instruction) {
   const std::span<const uint32_t> list(access.list, stream::list_words(access.form));
   uint32_t sum = 0;
-  for (uint32_t index = 0; index < list.size(); ++index) sum += list[index] * (2 * index * index + 1);
+  // With a count that is fixed, the loop is a few vector instructions.
+  for (size_t first = 0; first < list.size(); first += kWarpSize) {
+    for (uint32_t index = 0; index < kWarpSize; ++index) sum += list[first + index] * (2 * index * index + 1);
+    sum = std::rotl(sum, 1);
+  }
   const uint64_t hash = key.hash() + mix_bits(sum);
   std::unique_ptr<Entry>& entry = entries_[place_of(hash)];
   if (entry && entry->key == key && std::equal(list.begin(), list.end(), entry->list.begin()))
@@ -44,7 +48,12 @@ void AccessPatterns::analyse(const stream::Access& access, const Instruction& in
   pattern.banks = bank_cost(lanes, banks_, serialised ? SameWord::kSerialised : SameWord::kShared);
   if (access.space == Space::kShared) return;
   coalesce(lanes, geometry_, pattern.coalesced);
-  for (const LineAccess& line : pattern.coalesced.lines()) pattern.sectors += count_sectors(line.sectors);
+  pattern.lowest_line = pattern.highest_line = pattern.coalesced.line_slots[0].line;
+  for (const LineAccess& line : pattern.coalesced.lines()) {
+    pattern.sectors += count_sectors(line.sectors);
+    pattern.lowest_line = std::min(pattern.lowest_line, line.line);
+    pattern.highest_line = std::max(pattern.highest_line, line.line);
+  }
 }
 
 }  // namespace memwarp

@@ -14,6 +14,8 @@ struct AccessPattern {
   int lane_count;
   int sectors;
   BankCost banks;
+  uint64_t lowest_line;
+  uint64_t highest_line;
   CoalescedAccess coalesced;  ///< Empty for shared and constant memory. See AccessPatterns::origin().
 };
 

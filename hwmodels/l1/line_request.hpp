@@ -18,18 +18,22 @@ constexpr Request::Kind request_kind(OpClass op) {
 
 constexpr bool is_cached(Space space) { return space == Space::kGlobal || space == Space::kLocal; }
 
-/// What an instruction asks of the caches for the `part` of an access that falls in `line`.
-inline Request line_request(const Instruction& instruction, uint64_t line, const LineAccess& part,
-                            uint32_t site) {
-  return {.line = line,
-          .sectors = part.sectors,
-          .complete = part.complete,
-          .site = site,
-          .prefetch_bytes = instruction.memory.prefetch_bytes,
-          .atomic_depth = static_cast<uint8_t>(
-              instruction.op == OpClass::kAtomic ? ceil_div(part.lanes, part.distinct_addresses) : 0),
+/// What all of an instruction's requests have in common.
+inline Request blank_request(const Instruction& instruction) {
+  return {.prefetch_bytes = instruction.memory.prefetch_bytes,
           .retention = retention_of(instruction.memory.l2),
           .kind = request_kind(instruction.op)};
+}
+
+/// What it asks of the caches for the `part` of an access that falls in `line`.
+inline Request line_request(Request request, uint64_t line, const LineAccess& part, uint32_t site) {
+  request.line = line;
+  request.sectors = part.sectors;
+  request.complete = part.complete;
+  request.site = site;
+  if (request.kind == Request::Kind::kAtomic)
+    request.atomic_depth = static_cast<uint8_t>(ceil_div(part.lanes, part.distinct_addresses));
+  return request;
 }
 
 }  // namespace memwarp

@@ -58,8 +58,8 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
   return {passage.queued, ready};
 }
 
-LoadStoreUnit::Issued LoadStoreUnit::access_other_block(const Mio::Passage& passage,
-                                                        const SplitAccess& access) {
+[[gnu::noinline]] LoadStoreUnit::Issued LoadStoreUnit::access_other_block(const Mio::Passage& passage,
+                                                                          const SplitAccess& access) {
   const PathConfig& link = config_->sm.cluster;
   const Time transfer =
       clock_.cycles(access.pattern->lane_count * access.instruction->memory.bytes / link.bytes_per_cycle);
@@ -125,11 +125,13 @@ int LoadStoreUnit::access_lines(Time departure, const Origin& origin, const Spli
     if (prefetcher_ && reads && access.space == Space::kGlobal)
       misses_.push_back({request.line, request.sectors});
   }
-  if (!misses_.empty()) prefetch(departure, origin, access, counter.site_of(access, misses_.front().line));
+  if (prefetcher_ && !misses_.empty())
+    prefetch(departure, origin, access, counter.site_of(access, misses_.front().line));
   return waits;
 }
 
-void LoadStoreUnit::prefetch(Time departure, const Origin& origin, const SplitAccess& access, uint32_t site) {
+[[gnu::noinline]] void LoadStoreUnit::prefetch(Time departure, const Origin& origin,
+                                               const SplitAccess& access, uint32_t site) {
   wanted_.clear();
   prefetcher_->on_misses({misses_, origin.instruction, origin.warp}, wanted_);
   misses_.clear();
@@ -138,8 +140,7 @@ void LoadStoreUnit::prefetch(Time departure, const Origin& origin, const SplitAc
                     .sectors = wanted.sectors & geometry_.all_sectors(),
                     .site = site,
                     .kind = Request::Kind::kPrefetch};
-    if (request.sectors != 0 && ports_.counter->extent_of(access).holds(wanted.line))
-      send(departure, request);
+    if (request.sectors != 0 && access.memo->recent_site.extent.holds(wanted.line)) send(departure, request);
   }
 }
 

@@ -47,12 +47,13 @@ class LoadStoreUnit {
   /// For a `wgmma`. Returns when the bytes have been read.
   Time read_operands(Time now, uint32_t bytes);
 
+  void foresee_data(PoolId tag) const { mshrs_.preload_line(tag); }
   /// Ends a request, and calls `notify` with each waiter for its data.
   template <class Notify>
-  [[gnu::always_inline]] void on_answer(const Answer& answer, Notify&& notify) {
-    ++room_[answer.kind == Answer::Kind::kReadData ? 0 : 1];
-    if (answer.kind != Answer::Kind::kWriteDone) return mshrs_.complete(answer.tag, notify);
-    if (answer.tag != kNoItem) written_bytes_.remove(answer.tag);
+  [[gnu::always_inline]] void on_answer(Answer::Kind kind, PoolId tag, Notify&& notify) {
+    ++room_[kind == Answer::Kind::kReadData ? 0 : 1];
+    if (kind != Answer::Kind::kWriteDone) return mshrs_.complete(tag, notify);
+    if (tag != kNoItem) written_bytes_.remove(tag);
   }
 
   Time busy() const { return mio_.stage_busy(); }

@@ -41,8 +41,8 @@ SectorMask L2Protocol::write(L2Cache& l2, const Request& request, int unit_bytes
   return request.sectors & ~effect.read.outcome.fetch;
 }
 
-void L2Protocol::prefetch(L2Cache& l2, const Request& request, int unit_bytes, Counts& counts,
-                          L2Effect& effect) const {
+[[gnu::noinline]] void L2Protocol::prefetch(L2Cache& l2, const Request& request, int unit_bytes,
+                                            Counts& counts, L2Effect& effect) const {
   WriteBackCache& contents = l2.contents(request.target);
   WriteBackCache::Access access = access_of(request).within_slice();
   if (const CacheLine* line = contents.find(access)) access.sectors &= ~line->present;

@@ -26,7 +26,7 @@ void L2Slice::begin_launch(const Launch& launch) {
 }
 
 /// Goes straight to the SM's GPC, unless it is for another slice's fetch.
-[[gnu::always_inline]] inline void L2Slice::send(const Reply& reply, Time time) {
+void L2Slice::send(const Reply& reply, Time time) {
   using enum Request::Kind;
   if (reply.kind == kPrefetch) return;
   if (reply.kind == kFetch) {
@@ -41,14 +41,14 @@ void L2Slice::begin_launch(const Launch& launch) {
                     time + reply.delay + return_latencies_[reply.source], reply.source);
 }
 
-[[gnu::always_inline]] inline void L2Slice::send_home(Request request, Time departure) {
+void L2Slice::send_home(Request request, Time departure) {
   launch_.l2->map().address_home(request);
   ports_.bridge->send(request, departure, request.target);
 }
 
 /// A miss is queued below as it reaches the slice. The slice's latency is added on the way back instead.
-[[gnu::always_inline]] inline void L2Slice::fetch(const Request& request, const L2Effect& effect, Time ready,
-                                                  const std::optional<CompressedLine>& units) {
+void L2Slice::fetch(const Request& request, const L2Effect& effect, Time ready,
+                    const std::optional<CompressedLine>& units) {
   const ReadOutcome& miss = effect.read.outcome;
   if (!request.at_home) {
     send_home(L2Protocol::onward(request, effect), ready);
@@ -61,12 +61,11 @@ void L2Slice::begin_launch(const Launch& launch) {
 }
 
 /// The path of every read, write and atomic: the pipeline, the tags, a victim, a fetch, and the reply.
-template <bool IsCompressed>
-[[gnu::always_inline]] inline void L2Slice::serve(const Request& request,
-                                                  std::optional<CompressedLine> units) {
+template <bool IsRare>
+void L2Slice::serve(const Request& request, std::optional<CompressedLine> units) {
   const CompressionConfig& compression = config_->compression;
-  int bytes = request.kind == Request::Kind::kPrefetch ? 0 : geometry_.bytes_of(request.sectors);
-  if (IsCompressed && units && compression.in_l2 && bytes != 0 && !request.writes()) {
+  int bytes = IsRare && request.kind == Request::Kind::kPrefetch ? 0 : geometry_.bytes_of(request.sectors);
+  if (IsRare && units && compression.in_l2 && bytes != 0 && !request.writes()) {
     const int saved_sectors = count_sectors(request.sectors) - units->cached_sectors(request.sectors);
     bytes -= saved_sectors * geometry_.sector_bytes;
     if (!request.crossed) (*ports_.counts)[request.site][Counter::kL2ReadSavedSectors] += saved_sectors;
@@ -76,15 +75,15 @@ template <bool IsCompressed>
   SlicePort& port = turns == nullptr ? port_ : *turns->ports[turns->requests++ % turns->ports.size()];
   Time ready = port.enter(request.time, request, bytes) + latency_;
 
-  const bool is_packed = IsCompressed && units && units->is_compressed(request.sectors);
+  const bool is_packed = IsRare && units && units->is_compressed(request.sectors);
   L2Effect effect =
       launch_.protocol->apply(*launch_.l2, request, *ports_.counts, is_packed ? compression.unit_bytes : 0);
-  if (IsCompressed && units && request.writes() && request.at_home) units->write(request.sectors);
+  if (IsRare && units && request.writes() && request.at_home) units->write(request.sectors);
 
   Time wait_for_room = 0;
   if (effect.read.writeback.sectors != 0) wait_for_room = write_back(request.time, effect.read.writeback);
   if (effect.passed_on.sectors != 0) wait_for_room += write_back(request.time, effect.passed_on);
-  if (IsCompressed) wait_for_room = std::max(wait_for_room, make_room(request, units));
+  if (IsRare) wait_for_room = std::max(wait_for_room, make_room(request, units));
   // Holding a write until its victim is out is how a full DRAM queue slows the SMs down.
   if (request.kind == Request::Kind::kWrite) ready = std::max(ready, request.time + wait_for_room);
   if (effect.goes_home) return send_home(L2Protocol::onward(request, effect), ready);
@@ -109,7 +108,7 @@ template <bool IsCompressed>
   waiting_.add(reply);
 }
 
-[[gnu::always_inline]] inline void L2Slice::on_fill(const Request& fill) {
+void L2Slice::on_fill(const Request& fill) {
   mshrs_.complete(fill.tag, [&](PoolId id) {
     Reply& reply = waiting_[id];
     if (--reply.waits != 0) return;
@@ -118,16 +117,20 @@ template <bool IsCompressed>
   });
 }
 
-void L2Slice::receive(const Request& request) {
+[[gnu::flatten]] void L2Slice::receive(const Request& request) {
   if (request.kind == Request::Kind::kFill) return on_fill(request);
-  if (request.kind == Request::Kind::kPrefetch && !memory_.has_room_to_read(request.line)) return;
-  if (launch_.compressed == nullptr) [[likely]]
-    return serve<false>(request, std::nullopt);
+  if (launch_.compressed != nullptr || request.kind == Request::Kind::kPrefetch) [[unlikely]]
+    return receive_rare(request);
+  serve<false>(request, std::nullopt);
+}
+
+[[gnu::noinline]] void L2Slice::receive_rare(const Request& request) {
   if (request.kind == Request::Kind::kMetadataFill) return compressed_->on_metadata(request);
+  if (request.kind == Request::Kind::kPrefetch && !memory_.has_room_to_read(request.line)) return;
   serve<true>(request, units_of(request.line));
 }
 
-Time L2Slice::write_back(Time now, const Writeback& writeback) {
+[[gnu::noinline]] Time L2Slice::write_back(Time now, const Writeback& writeback) {
   const uint32_t site = ports_.counts->site_of_writer(writeback.writer, writeback.line);
   if (const auto units = units_of(writeback.line))
     return compressed_->write_back(now, *units, writeback, site);

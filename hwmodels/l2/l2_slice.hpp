@@ -61,7 +61,9 @@ class L2Slice {
     Request::Kind kind;
   };
 
-  template <bool IsCompressed>
+  /// Prefetches and compressed memory are rare, and the usual path is compiled without them.
+  void receive_rare(const Request& request);
+  template <bool IsRare>
   void serve(const Request& request, std::optional<CompressedLine> units);
   void on_fill(const Request& fill);
   void fetch(const Request& request, const L2Effect& effect, Time ready,

@@ -118,7 +118,7 @@ class ScheduleBuilder {
     int used = 0;
     for (const Instruction& instruction : code_->instructions) {
       const bool tracked = uses_mio(instruction.op) && !instruction.outputs.empty() &&
-                           !is_copy(instruction) && !has_tokens(instruction.op);
+                           !is_copy(instruction) && !has_semaphores(instruction.op);
       const int untracked = is_copy(instruction) ? Step::kCopySlot : Step::kNoSlot;
       slots_.push_back(static_cast<int8_t>(tracked ? reserved + used++ % (kMaxSlots - reserved) : untracked));
       if (!tracked) continue;

@@ -11,8 +11,9 @@ void SignalBoard::begin_launch(uint64_t blocks_per_cluster) {
 }
 
 SignalBoard::Counter& SignalBoard::counter_of(const Signal& signal) {
-  const bool is_of_grid = (signal.token.counter & stream::Token::kOfGrid) != 0;
-  return (is_of_grid ? grid_ : clusters_[signal.block / blocks_per_cluster_]).counters[signal.token.counter];
+  const bool is_of_grid = (signal.semaphore.counter & stream::Semaphore::kOfGrid) != 0;
+  return (is_of_grid ? grid_ : clusters_[signal.block / blocks_per_cluster_])
+      .counters[signal.semaphore.counter];
 }
 
 void SignalBoard::wake(Answer answer, Time time) const {
@@ -30,9 +31,9 @@ void SignalBoard::receive(const Signal& signal) {
   }
   Counter& counter = counter_of(signal);
   if (signal.kind == Signal::Kind::kAwait) {
-    if (counter.signals >= signal.token.count)
+    if (counter.signals >= signal.semaphore.count)
       return wake(signal.wake, std::max(signal.time, counter.latest));
-    counter.waiting.emplace(signal.token.count, signal.wake);
+    counter.waiting.emplace(signal.semaphore.count, signal.wake);
     return;
   }
   counter.latest = std::max(counter.latest, signal.due);

@@ -18,14 +18,14 @@ struct Signal {
   Time time = 0;
   Kind kind = Kind::kSignal;
   uint64_t block = 0;  ///< Blocks are numbered in the order in which they start.
-  stream::Token token;
+  stream::Semaphore semaphore;
   Time due = 0;  ///< When a signal takes effect.
   Answer wake;   ///< What ends a wait, but for its time.
   uint16_t target = 0;
 };
 
-/// The counters through which warps wait for each other, for copies and for products. See stream::Token. Each
-/// SM has its own, unless blocks cooperate.
+/// The counters through which warps wait for each other, for copies and for products. See stream::Semaphore.
+/// Each SM has its own, unless blocks cooperate.
 class SignalBoard {
  public:
   explicit SignalBoard(std::function<void(const Answer&)> wake) : wake_(std::move(wake)) {}

@@ -60,7 +60,7 @@ void Sm::begin_launch(const Launch& launch) {
 // Of these functions, only on_step() and on_exit() touch what other warps share in order of time, so only
 // they need to be reached through an event. The others may run ahead of the clock.
 
-[[gnu::always_inline]] inline void Sm::await_operands(Time from, Warp& warp) {
+void Sm::await_operands(Time from, Warp& warp) {
   // An exiting warp waits for everything.
   SlotMask waits = ~SlotMask{0};
   if (warp.step != nullptr) {
@@ -148,12 +148,12 @@ Time Sm::issue_to_mio(Time now, Warp& warp) {
   return issued.queued;
 }
 
-[[gnu::always_inline]] inline void Sm::on_step(Time now, Warp& warp) {
+void Sm::on_step(Time now, Warp& warp) {
   const Step& step = *warp.step;
   if (step.commits_copies) warp.copy_group = (warp.copy_group + 1) % kCopySlots;
   if (step.uses_mio) {
-    if (has_tokens(step.op))
-      return issue_with_tokens(now, warp, launch_.info->code.instructions[step.instruction]);
+    if (has_semaphores(step.op))
+      return issue_with_semaphores(now, warp, launch_.info->code.instructions[step.instruction]);
     if (const bool writes = step.op != OpClass::kLoad; step.may_reach_l2 && lsu_.is_full(writes)) {
       warp.stalled_since = now;
       // A scheduler stays with a warp for as long as it can issue, so the warp's accesses stay together.
@@ -166,7 +166,7 @@ Time Sm::issue_to_mio(Time now, Warp& warp) {
   on_segment(now, warp);
 }
 
-void Sm::resume_throttled(Time now, bool writes) {
+[[gnu::noinline, gnu::flatten]] void Sm::resume_throttled(Time now, bool writes) {
   for (std::deque<uint32_t>& throttled = throttled_[writes ? 1 : 0];
        !throttled.empty() && !lsu_.is_full(writes);) {
     Warp& warp = warps_[last_resumed_ = throttled.front()];
@@ -179,7 +179,7 @@ void Sm::resume_throttled(Time now, bool writes) {
   }
 }
 
-[[gnu::always_inline]] inline void Sm::on_fill(Time now, uint32_t waiter) {
+void Sm::on_fill(Time now, uint32_t waiter) {
   if (waiter >= kBulkWaiter) return on_bulk_fill(now, waiter - kBulkWaiter);
   const uint32_t slot = waiter & low_bits(kSlotBits);
   if (slot == kUntracked) return;
@@ -192,19 +192,19 @@ void Sm::resume_throttled(Time now, bool writes) {
   if (warp.is_blocked) await_operands(warp.stalled_since, warp);
 }
 
-void Sm::on_answer(const Answer& answer) {
+void Sm::on_answer(Arrival answer) {
   last_activity_ = std::max(last_activity_, answer.time);
-  lsu_.on_answer(answer, [&](uint32_t waiter) { on_fill(answer.time, waiter); });
+  lsu_.on_answer(answer.kind, answer.tag, [&](uint32_t waiter) { on_fill(answer.time, waiter); });
   const bool writes = answer.kind != Answer::Kind::kReadData;
   if (!throttled_[writes ? 1 : 0].empty()) resume_throttled(answer.time, writes);
 }
 
 void Sm::on_notice(const Answer& notice) {
-  if (notice.kind == Answer::Kind::kWriteDone) return on_answer(notice);
+  if (notice.kind == Answer::Kind::kWriteDone) return on_answer({notice.time, notice.tag, notice.kind});
   notice.kind == Answer::Kind::kBlock ? start_block(notice.time, *notice.block) : end_wait(notice);
 }
 
-Time Sm::advance(Time until) {
+[[gnu::flatten]] Time Sm::advance(Time until) {
   while (true) {
     // Warps bring about no answers, so they can all run up to the next one.
     const Time next_answer = std::min(data_.next_time(), notices_.next_time());
@@ -224,7 +224,7 @@ Time Sm::advance(Time until) {
   }
 }
 
-void Sm::start_block(Time start, const ResidentBlock& resident) {
+[[gnu::noinline]] void Sm::start_block(Time start, const ResidentBlock& resident) {
   const uint32_t index = resident.block_slot / config_->sm.count;
   Block& block = blocks_[index];
   block.number = resident.number;
@@ -239,7 +239,7 @@ void Sm::start_block(Time start, const ResidentBlock& resident) {
   }
 }
 
-void Sm::on_exit(Time now, const Warp& warp) {
+[[gnu::noinline]] void Sm::on_exit(Time now, const Warp& warp) {
   Block& block = blocks_[warp.block];
   --block.running_warps;
   for_each_bit(block.barriers_in_use, [&](int barrier) { release_if_complete(now, warp.block, barrier); });

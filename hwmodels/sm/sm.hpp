@@ -35,14 +35,15 @@ class Sm {
 
   void begin_launch(const Launch& launch);
   /// Returns when the SM will take it.
-  Time receive(Answer answer) {
+  Time receive(const Answer& answer) {
     if (answer.kind > Answer::Kind::kAtomicData) {
       notices_.push(answer);
-    } else {
-      answer.time = port_.enter(answer.time, answer.payload_bytes);
-      data_.push(answer);
+      return answer.time;
     }
-    return answer.time;
+    const Time time = port_.enter(answer.time, answer.payload_bytes);
+    data_.push({time, answer.tag, answer.kind});
+    lsu_.foresee_data(answer.tag);
+    return time;
   }
   /// Runs up to `until`. Returns when it next has something to do.
   Time advance(Time until);
@@ -64,6 +65,11 @@ class Sm {
     Time time;
     uint32_t warp;
     Kind kind;
+  };
+  struct Arrival {
+    Time time;
+    PoolId tag;
+    Answer::Kind kind;
   };
   /// Where the scoreboard tracks a result.
   struct Slot {
@@ -100,12 +106,12 @@ class Sm {
   struct CopySignal {
     uint32_t warp;
     int fills;
-    stream::Token token;
+    stream::Semaphore semaphore;
   };
   struct BulkLoad {
     uint64_t block = 0;
     int fills = 0;
-    std::vector<stream::Token> tokens;
+    std::vector<stream::Semaphore> semaphores;
   };
   struct Block {
     uint64_t number = 0;
@@ -125,21 +131,21 @@ class Sm {
   Time issue_to_mio(Time now, Warp& warp);
   void on_segment(Time now, Warp& warp);
   void on_exit(Time now, const Warp& warp);
-  void on_answer(const Answer& answer);
+  void on_answer(Arrival answer);
   void on_fill(Time now, uint32_t waiter);
   void resume_throttled(Time now, bool writes);
   LoadStoreUnit::Origin origin_of(const Warp& warp, uint32_t waiter) const {
     return {warp.scheduler, warp.step->instruction, warp.local_memory, warp.id, waiter, warp.is_counted};
   }
 
-  // In sm_ordering.cpp: barriers, and the instructions that have tokens.
+  // In sm_ordering.cpp: barriers, and the instructions that have semaphores.
   void arrive_at_barrier(Time now, Warp& warp, const stream::Barrier& arrival);
   void release_if_complete(Time now, uint32_t block, uint32_t id);
-  void issue_with_tokens(Time now, Warp& warp, const Instruction& instruction);
+  void issue_with_semaphores(Time now, Warp& warp, const Instruction& instruction);
   void issue_bulk(Time now, Warp& warp, bool loads);
   void post(const Signal& signal);
-  void signal(Time now, Time due, uint64_t block, stream::Token token);
-  void signal_after_copies(Time now, const Warp& warp, stream::Token token);
+  void signal(Time now, Time due, uint64_t block, stream::Semaphore semaphore);
+  void signal_after_copies(Time now, const Warp& warp, stream::Semaphore semaphore);
   void end_wait(const Answer& wake);
   void on_bulk_fill(Time now, PoolId id);
   void on_copy_fill(Time now, const Warp& warp);
@@ -147,7 +153,7 @@ class Sm {
   Ports ports_;
   Launch launch_{};
   ShortQueue<WarpEvent> events_;
-  ShortQueue<Answer> data_;
+  ShortQueue<Arrival> data_;
   ShortQueue<Answer> notices_;  ///< What is too small to queue for a link.
   Link port_;
   std::vector<Warp> warps_;

@@ -39,35 +39,35 @@ void Sm::post(const Signal& signal) {
   }
 }
 
-void Sm::signal(Time now, Time due, uint64_t block, stream::Token token) {
-  post({now, Signal::Kind::kSignal, block, token, due});
+void Sm::signal(Time now, Time due, uint64_t block, stream::Semaphore semaphore) {
+  post({now, Signal::Kind::kSignal, block, semaphore, due});
 }
 
-void Sm::issue_with_tokens(Time now, Warp& warp, const Instruction& instruction) {
+void Sm::issue_with_semaphores(Time now, Warp& warp, const Instruction& instruction) {
   if (is_bulk(instruction.op)) return issue_bulk(now, warp, instruction.op == OpClass::kBulkLoad);
   const uint64_t block = blocks_[warp.block].number;
   const SmConfig& config = config_->sm;
-  stream::Token token;
+  stream::Semaphore semaphore;
   for (bool more = true; more;) {
     const stream::Access access = warp.reader.access();
-    token = access.token();
+    semaphore = access.semaphore();
     more = access.continues;
-    if (token.counter == 0) continue;
-    if (instruction.op == OpClass::kSignal) signal(now, now + barrier_latency_, block, token);
-    if (instruction.op == OpClass::kSignalAfterCopies) signal_after_copies(now, warp, token);
+    if (semaphore.counter == 0) continue;
+    if (instruction.op == OpClass::kSignal) signal(now, now + barrier_latency_, block, semaphore);
+    if (instruction.op == OpClass::kSignalAfterCopies) signal_after_copies(now, warp, semaphore);
     if (instruction.op != OpClass::kGroupTensor) continue;
     const Clock clock = config_->sm_clock();
     const Time duration =
         clock.cycles(instruction.parameter * config.schedulers / config.tensor.group_macs_per_cycle);
     const Time end = std::max(schedulers_[warp.scheduler].hold(Pipe::kTensor, now, duration),
-                              lsu_.read_operands(now, token.count));
-    signal(now, end + clock.cycles(config.tensor.latency_cycles), block, token);
+                              lsu_.read_operands(now, semaphore.count));
+    signal(now, end + clock.cycles(config.tensor.latency_cycles), block, semaphore);
   }
   if (instruction.op != OpClass::kAwait) return on_segment(now, warp);
   warp.stalled_since = now;
   const Answer wake{
       .tag = warp.id, .target = ports_.gpc, .sm = ports_.memory.sm, .kind = Answer::Kind::kWake};
-  token.counter == 0 ? end_wait(wake) : post({now, Signal::Kind::kAwait, block, token, now, wake});
+  semaphore.counter == 0 ? end_wait(wake) : post({now, Signal::Kind::kAwait, block, semaphore, now, wake});
 }
 
 void Sm::end_wait(const Answer& wake) {
@@ -84,7 +84,7 @@ void Sm::issue_bulk(Time now, Warp& warp, bool loads) {
   for (bool more = true; more;) {
     const stream::Access access = warp.reader.access();
     more = access.continues;
-    if (access.token().counter != 0) copy.tokens.push_back(access.token());
+    if (access.semaphore().counter != 0) copy.semaphores.push_back(access.semaphore());
     if (access.lanes == 0) continue;
     const LoadStoreUnit::Issued part = lsu_.copy_in_bulk(now, origin_of(warp, kBulkWaiter + id), access);
     copy.fills += part.waits;
@@ -92,7 +92,7 @@ void Sm::issue_bulk(Time now, Warp& warp, bool loads) {
   }
   if (!loads) warp.stores_drained = std::max(warp.stores_drained, done);
   if (copy.fills == 0) {
-    for (const stream::Token token : copy.tokens) signal(now, done, copy.block, token);
+    for (const stream::Semaphore semaphore : copy.semaphores) signal(now, done, copy.block, semaphore);
     bulk_loads_.remove(id);
   }
   on_segment(now, warp);
@@ -101,23 +101,24 @@ void Sm::issue_bulk(Time now, Warp& warp, bool loads) {
 void Sm::on_bulk_fill(Time now, PoolId id) {
   BulkLoad& copy = bulk_loads_[id];
   if (--copy.fills > 0) return;
-  for (const stream::Token token : copy.tokens) signal(now, now + l1_latency_, copy.block, token);
+  for (const stream::Semaphore semaphore : copy.semaphores)
+    signal(now, now + l1_latency_, copy.block, semaphore);
   bulk_loads_.remove(id);
 }
 
-void Sm::signal_after_copies(Time now, const Warp& warp, stream::Token token) {
+void Sm::signal_after_copies(Time now, const Warp& warp, stream::Semaphore semaphore) {
   Block& block = blocks_[warp.block];
   int fills = 0;
   for (const Slot& slot : std::span(warp.slots, launch_.schedule->copy_slots)) fills += slot.fills;
-  if (fills == 0) return signal(now, now + barrier_latency_, block.number, token);
-  block.copy_signals.push_back({warp.id, fills, token});
+  if (fills == 0) return signal(now, now + barrier_latency_, block.number, semaphore);
+  block.copy_signals.push_back({warp.id, fills, semaphore});
 }
 
 void Sm::on_copy_fill(Time now, const Warp& warp) {
   Block& block = blocks_[warp.block];
   if (block.copy_signals.empty()) return;
   for (CopySignal& due : block.copy_signals) {
-    if (due.warp == warp.id && --due.fills == 0) signal(now, now + l1_latency_, block.number, due.token);
+    if (due.warp == warp.id && --due.fills == 0) signal(now, now + l1_latency_, block.number, due.semaphore);
   }
   std::erase_if(block.copy_signals, [](const CopySignal& due) { return due.fills == 0; });
 }

@@ -5,8 +5,12 @@
 
 namespace memwarp {
 
-Engine::Engine(std::vector<Stage*> stages) : stages_(std::move(stages)), latencies_(), distances_() {
+Engine::Engine(std::vector<Stage*> stages)
+    : stages_(std::move(stages)), next_ticks_(), latencies_(), distances_() {
   for (auto& row : latencies_) row.fill(kUnreachable);
+  next_ticks_.fill(&kNoTick);
+  for (size_t index = 0; index < stages_.size(); ++index)
+    next_ticks_.at(index) = &stages_[index]->next_tick();
 }
 
 void Engine::set_latency(const Stage& from, const Stage& to, Time latency) {
@@ -29,22 +33,15 @@ void Engine::find_distances() {
 Engine::Window Engine::next_window() {
   if (!has_distances_) [[unlikely]]
     find_distances();
-  struct Waiting {
-    size_t index;
-    Tick next;
-  };
-  std::array<Waiting, kMaxStages> slots;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  size_t count = 0;
-  for (size_t index = 0; const Stage* stage : stages_) {
-    slots[count] = {index++, stage->next_tick()};
-    count += slots[count].next != kNoTick ? 1 : 0;
-  }
-  const std::span<const Waiting> waiting(slots.data(), count);
-  for (const Waiting& stage : waiting) {
+  uint32_t waiting = 0;
+  for (size_t index = 0; index < kMaxStages; ++index)
+    waiting |= (*next_ticks_[index] != kNoTick ? 1U : 0) << index;
+  for (uint32_t left = waiting; left != 0; left &= left - 1) {
+    const int stage = std::countr_zero(left);
     Tick until = kNoTick;
-    for (const Waiting& other : waiting)
-      until = std::min(until, other.next + distances_[stage.index][other.index]);
-    if (stage.next < until) return {stages_[stage.index], until};
+    for_each_bit(waiting,
+                 [&](int other) { until = std::min(until, *next_ticks_[other] + distances_[stage][other]); });
+    if (*next_ticks_[stage] < until) return {stages_[stage], until};
   }
   return {};
 }

@@ -45,6 +45,7 @@ class Engine {
   void find_distances();
 
   std::vector<Stage*> stages_;
+  std::array<const Tick*, kMaxStages> next_ticks_;
   Distances latencies_;
   Distances distances_;  ///< Over one route or more, to the first index from the second.
   bool has_distances_ = false;

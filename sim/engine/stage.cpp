@@ -1,5 +1,6 @@
 #include "sim/engine/stage.hpp"
 
+#include <atomic>
 #include <chrono>
 
 #include "common/parallel.hpp"
@@ -28,7 +29,7 @@ void Stage::run(Tick until, int threads) {
   for (const std::unique_ptr<Route>& route : routes_) route->deliver(due);
 }
 
-void Stage::run_side_by_side(uint32_t groups, Tick until, int threads) {
+[[gnu::noinline]] void Stage::run_side_by_side(uint32_t groups, Tick until, int threads) {
   constexpr double kWorkPerThreadNs = 10'000;
   std::array<uint32_t, kMaxGroups> due{};
   size_t count = 0;
@@ -36,8 +37,15 @@ void Stage::run_side_by_side(uint32_t groups, Tick until, int threads) {
   threads = std::clamp(static_cast<int>(work_ns_ / kWorkPerThreadNs), 1,
                        std::min(threads, static_cast<int>(count)));
   const auto start = std::chrono::steady_clock::now();
-  parallel_for(count, threads, [&](size_t index) {
-    next_of_group_[due[index]] = run_group(due[index], next_of_group_[due[index]], until);
+  // Each thread starts with the same groups each time, which its caches still hold, and then helps with the
+  // rest.
+  std::atomic<uint32_t> taken = 0;
+  parallel_for(threads, threads, [&](size_t share) {
+    for (size_t step = 0; step < count; ++step) {
+      const uint32_t group = due[(share * count / threads + step) % count];
+      if ((taken.fetch_or(1U << group) >> group & 1) == 0)
+        next_of_group_[group] = run_group(group, next_of_group_[group], until);
+    }
   });
   const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
   work_ns_ += (took.count() * threads - work_ns_) / 4;

@@ -33,7 +33,7 @@ class Stage {
   void set_runs_alone(bool runs_alone) { runs_alone_ = runs_alone; }
 
   /// None of its parts has anything to do before then. kNoTick if they are idle.
-  Tick next_tick() const { return next_; }
+  const Tick& next_tick() const { return next_; }
   /// Has the parts do all that is due before `until`, and delivers what they send.
   void run(Tick until, int threads);
   /// Takes an idle stage back to time zero.
@@ -113,6 +113,7 @@ class RouteTo : public Stage::Route {
 
   void deliver(uint32_t groups) override {
     for_each_bit(groups, [&](int sender) {
+      if (!outboxes_[sender].has_news()) return;
       const auto [trays, earliest] = outboxes_[sender].take_news();
       for_each_bit(trays, [&, tick = tick_of(earliest)](int group) {
         to_->deliver(group, outboxes_[sender].tray(group), tick);

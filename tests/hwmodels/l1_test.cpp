@@ -64,8 +64,8 @@ TEST(L1Cache, KeepsWhatIsLoadedOrWhollyStoredAndDropsWhatAnAtomicChanges) {
   L1Cache cache({.size = 1024, .ways = 4}, {128, 32}, 0);
   const auto access = [&](OpClass op, SectorMask sectors, SectorMask complete = 0) {
     const Instruction instruction{.op = op};
-    const L1Cache::Lookup lookup =
-        cache.access(line_request(instruction, 7, {0, sectors, complete, 1, 1}, 0), instruction);
+    const L1Cache::Lookup lookup = cache.access(
+        line_request(blank_request(instruction), 7, {0, sectors, complete, 1, 1}, 0), instruction);
     return std::pair(lookup.hits, lookup.onward);
   };
   EXPECT_EQ(access(OpClass::kLoad, 0b0001), std::pair(0b0000U, 0b0001U));

@@ -53,8 +53,7 @@ void TraceWriter::add_block(const BlockTrace& block) {
   std::vector<uint32_t> words;
   for (const BlockTrace::Warp& warp : block.warps) {
     for (const ChunkStore::Chunk& chunk : warp.chunks) {
-      chunk.unpack(words);
-      write_part(words, true);
+      write_part(chunk.words(words), true);
     }
     write_part(block.tail(warp), false);
   }

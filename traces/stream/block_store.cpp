@@ -12,8 +12,7 @@ class BlockStore::Playback : public BlockSource {
   BlockTrace next() override {
     if (left_.empty()) {
       const Batch& batch = store_->batches_.at(next_batch_++);
-      batch.words.unpack(words_);
-      left_ = words_;
+      left_ = batch.words.words(words_);
       chunks_ = batch.chunks;
     }
     BlockTrace block;

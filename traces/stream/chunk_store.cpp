@@ -22,10 +22,14 @@ struct ChunkStore::Chunk::Packed {
   Packed() = default;
   Packed(const Packed&) = delete;
   Packed& operator=(const Packed&) = delete;
-  ~Packed() { store->resident_bytes_ -= resident.size(); }
+  ~Packed() {
+    store->plain_bytes_ -= std::span(plain).size_bytes();
+    store->resident_bytes_ -= resident.size();
+  }
 
   std::shared_ptr<ChunkStore> store;
-  std::vector<char> resident;  ///< Empty if the chunk is in the file.
+  std::vector<uint32_t> plain;
+  std::vector<char> resident;  ///< Both are empty if the chunk is in the file.
   uint64_t file_offset = 0;
   uint32_t bytes = 0;
   uint32_t word_count = 0;
@@ -34,6 +38,11 @@ struct ChunkStore::Chunk::Packed {
 ChunkStore::Chunk::Chunk(std::shared_ptr<ChunkStore> store, std::span<const uint32_t> words)
     : packed_(std::make_shared<Packed>()) {
   ChunkStore& owner = *(packed_->store = std::move(store));
+  if (!words.empty() && owner.plain_bytes_ + words.size_bytes() <= owner.budget_bytes_) {
+    packed_->plain.assign(words.begin(), words.end());
+    owner.plain_bytes_ += words.size_bytes();
+    return;
+  }
   const auto size = static_cast<int>(words.size_bytes());
   std::vector<char> bytes(LZ4_compressBound(size));
   bytes.resize(LZ4_compress_default(reinterpret_cast<const char*>(words.data()), bytes.data(), size,
@@ -48,19 +57,21 @@ ChunkStore::Chunk::Chunk(std::shared_ptr<ChunkStore> store, std::span<const uint
   }
 }
 
-void ChunkStore::Chunk::unpack(std::vector<uint32_t>& words) const {
+std::span<const uint32_t> ChunkStore::Chunk::words(std::vector<uint32_t>& buffer) const {
   const Packed& packed = *packed_;
+  if (!packed.plain.empty()) return packed.plain;
   std::vector<char> from_file(packed.resident.empty() ? packed.bytes : 0);
   if (packed.resident.empty() && pread(fileno(packed.store->file_.get()), from_file.data(), packed.bytes,
                                        static_cast<off_t>(packed.file_offset)) != packed.bytes) {
     fail_temporary_file();
   }
-  words.resize(packed.word_count);
-  const auto bytes = static_cast<int>(words.size() * sizeof(uint32_t));
+  buffer.resize(packed.word_count);
+  const auto bytes = static_cast<int>(buffer.size() * sizeof(uint32_t));
   const char* source = packed.resident.empty() ? from_file.data() : packed.resident.data();
-  if (LZ4_decompress_safe(source, reinterpret_cast<char*>(words.data()), static_cast<int>(packed.bytes),
+  if (LZ4_decompress_safe(source, reinterpret_cast<char*>(buffer.data()), static_cast<int>(packed.bytes),
                           bytes) != bytes)
     fail_temporary_file();
+  return buffer;
 }
 
 uint32_t ChunkStore::Chunk::packed_bytes() const { return packed_->bytes; }

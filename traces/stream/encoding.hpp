@@ -47,7 +47,7 @@ constexpr uint32_t list_words(Form form) { return static_cast<uint32_t>(form) * 
 
 /// Names a counter that warps signal and await. It is stored as an access with no lanes. Numbers are a
 /// cluster's own, unless they have kOfGrid; zero is none.
-struct Token {
+struct Semaphore {
   static constexpr uint64_t kOfGrid = uint64_t{1} << 63;
   uint64_t counter = 0;
   uint32_t count =
@@ -83,7 +83,9 @@ struct Access {
     return access;
   }
 
-  Token token() const { return lanes == 0 ? Token{base, static_cast<uint32_t>(stride)} : Token{}; }
+  Semaphore semaphore() const {
+    return lanes == 0 ? Semaphore{base, static_cast<uint32_t>(stride)} : Semaphore{};
+  }
 
   uint64_t address(int lane) const {
     if (form == Form::kStrided) return base + static_cast<uint64_t>(int64_t{stride} * lane);

@@ -43,14 +43,13 @@ class StreamReader {
   }
 
  private:
-  bool load_next_part() {
+  [[gnu::noinline]] bool load_next_part() {
     std::span<const uint32_t> part;
     if (chunks_.empty()) {
       std::swap(part, tail_);
     } else {
-      chunks_.front().unpack(unpacked_);
+      part = chunks_.front().words(unpacked_);
       chunks_ = chunks_.subspan(1);
-      part = unpacked_;
     }
     position_ = part.data();
     end_ = position_ + part.size();

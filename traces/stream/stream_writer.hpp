@@ -37,11 +37,11 @@ class StreamWriter {
     }
   }
 
-  void add_token(stream::Token token, bool continues = false) {
+  void add_token(stream::Semaphore semaphore, bool continues = false) {
     add_head({.space = Space::kConstant,
               .continues = continues,
-              .stride = static_cast<int32_t>(std::min<uint32_t>(token.count, stream::kMaxStride)),
-              .base = token.counter});
+              .stride = static_cast<int32_t>(std::min<uint32_t>(semaphore.count, stream::kMaxStride)),
+              .base = semaphore.counter});
   }
 
   struct Mark {

@@ -19,7 +19,7 @@ struct Signals {
   uint64_t counter = 0;
   uint32_t sent = 0;
 
-  stream::Token awaited() const { return {sent == 0 ? 0 : counter, sent}; }
+  stream::Semaphore awaited() const { return {sent == 0 ? 0 : counter, sent}; }
 };
 
 struct MemoryBarrier {
@@ -32,8 +32,8 @@ struct MemoryBarrier {
 };
 
 struct ClusterState {
-  /// Counts a signal, and returns its token.
-  stream::Token signal(Signals& signals) {
+  /// Counts a signal, and returns its semaphore.
+  stream::Semaphore signal(Signals& signals) {
     if (signals.sent++ == 0) signals.counter = ++counters;
     return {signals.counter};
   }
@@ -54,8 +54,9 @@ struct AsyncGroups {
     open = {};
     ++commits;
   }
-  stream::Token all_but(size_t latest) const {
-    return latest < committed.size() ? committed[committed.size() - 1 - latest].awaited() : stream::Token{};
+  stream::Semaphore all_but(size_t latest) const {
+    return latest < committed.size() ? committed[committed.size() - 1 - latest].awaited()
+                                     : stream::Semaphore{};
   }
 
   Signals open;

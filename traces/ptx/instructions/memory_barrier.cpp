@@ -92,7 +92,7 @@ void arrive(const Op& op, Warp& warp) {
 
 /// With a mode, only the parity of the phase is given.
 void test(const Op& op, Warp& warp) {
-  stream::Token token;
+  stream::Semaphore semaphore;
   LaneMask passing = 0;
   Observation& observed = warp.cooperation.observed;
   if (warp.lanes != 0) observed = {observed.count + 1};
@@ -102,10 +102,10 @@ void test(const Op& op, Warp& warp) {
     const bool is_complete =
         ((barrier.phase ^ read_lane<uint32_t>(warp.row(op, 2), lane)) & (op.mode != 0 ? 1 : UINT32_MAX)) != 0;
     passing |= static_cast<LaneMask>(is_complete) << lane;
-    if (is_complete) token = barrier.previous.awaited();
+    if (is_complete) semaphore = barrier.previous.awaited();
     observed.digest = mix_bits(observed.digest + address) + 2 * barrier.phase + (is_complete ? 1 : 0);
   });
-  warp.stream.add_token(token);
+  warp.stream.add_token(semaphore);
   if (warp.watch != nullptr) {
     for_each_barrier(op, warp, 1, [&](LaneMask lanes, uint32_t address) {
       warp.watch->test_memory_barrier(op, lanes, address, lanes & passing);

@@ -34,7 +34,7 @@ void InstructionTable::add_node(const Node& node) {
   std::vector<uint32_t> outputs;
   std::ranges::copy_if(node.outputs, std::back_inserter(outputs),
                        [&](Reg reg) { return !flow_->users[reg].empty() && !node.memory.asynchronous; });
-  // What has tokens works out its addresses by itself, and so is no access to the passes.
+  // What has semaphores works out its addresses by itself, and so is no access to the passes.
   MemoryInfo memory = node.memory;
   if (memory.bytes == 0) memory.bytes = kBulkPieceBytes;
   for (const OpClass op : node.cost.empty() ? cost_of(OpClass::kFolded) : node.cost) {

@@ -25,7 +25,7 @@ uint64_t first_address(const Op& op, const Warp& warp) {
 }
 
 void before_read(const Op& op, Warp& warp) {
-  stream::Token token;
+  stream::Semaphore semaphore;
   if (warp.lanes != 0) {
     const uint64_t address = first_address(op, warp);
     const bool is_global = (op.mode & kMayBeGlobal) != 0 && space_of(address) == Space::kGlobal;
@@ -33,9 +33,9 @@ void before_read(const Op& op, Warp& warp) {
     observed = {observed.count + 1, address, is_global ? address : 0, (op.mode & kAtomic) != 0};
     const GridFlags& flags = *warp.block->grid_flags;
     if (const auto flag = flags.find(observed.global_address); flag != flags.end() && flag->second.is_awaited)
-      token = flag->second.signals.awaited();
+      semaphore = flag->second.signals.awaited();
   }
-  if (op.traced) warp.stream.add_token(token);
+  if (op.traced) warp.stream.add_token(semaphore);
 }
 
 void after_read(const Op& op, Warp& warp) {
@@ -53,7 +53,7 @@ void before_write(const Op& op, Warp& warp) {
   GridFlags& flags = *warp.block->grid_flags;
   const uint64_t address = first_address(op, warp);
   GridFlag& flag = flags[address];
-  flag.signals = {address | stream::Token::kOfGrid, flag.signals.sent + 1};
+  flag.signals = {address | stream::Semaphore::kOfGrid, flag.signals.sent + 1};
   warp.cooperation.flags_signalled.push_back(&flag);
   warp.stream.add_token({flag.signals.counter});
 }

@@ -1,3 +1,5 @@
+#include "apps/cli/program.hpp"
+
 #include <filesystem>
 #include <new>
 
@@ -7,8 +9,9 @@
 #include "common/inputs.hpp"
 #include "common/leftovers.hpp"
 
-int main(int argc, char** argv) {
-  using namespace memwarp;
+namespace memwarp {
+
+int run_memwarp(int argc, char** argv) {
   const auto fail = [](ExitStatus status, std::string_view severity, const char* text) {
     print_message(severity, text);
     return status;
@@ -30,3 +33,5 @@ int main(int argc, char** argv) {
     return fail(kInternalError, "internal error", error.what());
   }
 }
+
+}  // namespace memwarp

@@ -1,0 +1,3 @@
+#include "apps/cli/program.hpp"
+
+int main(int argc, char** argv) { return memwarp::run_memwarp(argc, argv); }
