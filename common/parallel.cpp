@@ -14,6 +14,8 @@
 namespace memwarp {
 namespace {
 
+std::atomic<int> background_works = 0;
+
 Eigen::ThreadPool& helper_pool() {
   // A few even on a small machine, so that what is asked of four threads is done by four.
   constexpr int kFewestHelpers = 3;
@@ -79,6 +81,14 @@ void parallel_for(size_t count, int threads, const std::function<void(size_t)>& 
     helper_pool().Schedule([tasks] { tasks->work(false); });
   tasks->work(true);
   tasks->finish();
+}
+
+BackgroundWork::BackgroundWork() { ++background_works; }
+BackgroundWork::~BackgroundWork() { --background_works; }
+
+int BackgroundWork::threads_left(int threads) {
+  static const int cores = available_cores();
+  return std::clamp(std::max(cores, threads) - background_works, 1, threads);
 }
 
 int available_cores() {

@@ -118,7 +118,8 @@ class TimeQueue {
       const Tick stop = std::min(until, next - next % 64 + 64);
       const size_t word = word_of(next);
       uint64_t ticks = occupied_[word] & low_bits(stop - next) << next % 64;
-      if ((occupied_[word] ^= ticks) == 0) occupied_words_ &= ~(uint64_t{1} << word);
+      occupied_[word] ^= ticks;
+      if (occupied_[word] == 0) occupied_words_ &= ~(uint64_t{1} << word);
       for (; ticks != 0; ticks &= ticks - 1) {
         // A tick's list runs backwards, and is turned round.
         Node* const latest = std::exchange(latest_[64 * word + std::countr_zero(ticks)], nullptr);

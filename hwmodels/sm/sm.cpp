@@ -73,7 +73,8 @@ void Sm::await_operands(Time from, Warp& warp) {
   if (warp.is_blocked) return;
 
   Time ready = from;
-  if ((waits &= warp.unexpired) != 0) {
+  waits &= warp.unexpired;
+  if (waits != 0) {
     int latest = 0;
     for_each_bit(waits, [&](int slot) {
       if (warp.slots[slot].ready <= ready) return;

@@ -226,6 +226,7 @@ Activity::Traffic Machine::traffic() const {
 
 std::vector<const AccessCounter*> Machine::counters() const {
   std::vector<const AccessCounter*> counters;
+  counters.reserve(ledgers_.size());
   for (const Ledger& ledger : ledgers_) counters.push_back(&ledger.counter);
   return counters;
 }

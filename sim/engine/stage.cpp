@@ -34,6 +34,8 @@ void Stage::run(Tick until, int threads) {
   std::array<uint32_t, kMaxGroups> due{};
   size_t count = 0;
   for_each_bit(groups, [&](int group) { due[count++] = group; });
+  // Windows are short, so sharing them out pays only on cores that would be idle.
+  threads = BackgroundWork::threads_left(threads);
   threads = std::clamp(static_cast<int>(work_ns_ / kWorkPerThreadNs), 1,
                        std::min(threads, static_cast<int>(count)));
   const auto start = std::chrono::steady_clock::now();

@@ -31,7 +31,10 @@ GpuConfig miniature(GpuConfig config) {
   config.l2.read_bytes_per_cycle *= slice_rate;
   config.l2.write_bytes_per_cycle *= slice_rate;
   config.l2.size = static_cast<uint64_t>(static_cast<double>(config.l2.size) * share);
-  config.dram.data_rate_gbps *= shrink(config.dram.bus_bits, config.dram.channel_bits);
+  const double channel_rate = shrink(config.dram.bus_bits, config.dram.channel_bits);
+  config.dram.data_rate_gbps *= channel_rate;
+  config.l3.bytes_per_cycle *= channel_rate;
+  config.l3.size = static_cast<uint64_t>(static_cast<double>(config.l3.size) * share);
   config.launch.block_interval_ns /= share;
   config.energy.idle_watts *= share;
   return config;

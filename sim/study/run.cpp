@@ -29,6 +29,7 @@ bool gains_from_timing_beside(const PreparedWorkload& prepared, const GpuConfig&
 
 void execute_beside_timing(PreparedWorkload& prepared, Launcher& launcher) {
   std::future<void> execution = std::async(std::launch::async, [&] {
+    const BackgroundWork work;
     yield_to_other_threads();
     prepared.fill_for(true);
     for (const auto& launch : prepared.launches) launch->blocks().skip(launch->info().grid.count());

@@ -62,6 +62,7 @@ class PlanRunner {
   /// A batch is executed once and timed for each of its points. Those that could be one are split to keep the
   /// threads busy.
   std::vector<std::vector<size_t>> make_batches(int threads) {
+    if (results_.size() == 1) return {{0}};
     const size_t longest = ceil_div<size_t>(results_.size(), threads);
     std::vector<std::vector<size_t>> batches;
     std::map<std::string, size_t> open;

@@ -14,7 +14,8 @@ TEST(InstallSlow, TheInstalledProgramAndLibraryWorkOutsideTheTree) {
       own="built/own_policy run saxpy --set elements=262144 --set gpu.l2.size=1152KiB --cache warm"
       $own --require 'dram__bytes_read.sum>=1700000' >&2
       $own --set gpu.l2.replacement=mru --require 'dram__bytes_read.sum<=1400000' --html own.html --save-trace own.mwt >&2
-      built/own_policy replay own.mwt --set gpu.l2.prefetcher=buddy --require 'lts__t_sectors_prefetched.sum>=1000' >&2
+      built/own_policy replay own.mwt --set gpu.l1.replacement=mru >&2
+      built/own_policy run copy --set elements=4096 --set stride=64 --set gpu.l2.prefetcher=buddy --require 'lts__t_sectors_prefetched.sum>=1000' >&2
       built/own_policy list policies
       built/own_policy exec examples/program.cu --set gpu.l2.replacement=mru 2>&1 || true
       my\ prefix/bin/memwarp exec examples/program.cu)");

@@ -27,6 +27,7 @@ void ReadAhead::produce(const std::stop_token& stop, BlockSource& source, uint64
   for (uint64_t index = 0; index < blocks && !stop.stop_requested();) {
     Batch batch;
     for (size_t words = 0; words < kBatchWords && index < blocks; ++index) {
+      const BackgroundWork work;
       Item& item = batch.emplace_back();
       try {
         item.block = source.next();

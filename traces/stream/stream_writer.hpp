@@ -37,7 +37,7 @@ class StreamWriter {
     }
   }
 
-  void add_token(stream::Semaphore semaphore, bool continues = false) {
+  void add_semaphore(stream::Semaphore semaphore, bool continues = false) {
     add_head({.space = Space::kConstant,
               .continues = continues,
               .stride = static_cast<int32_t>(std::min<uint32_t>(semaphore.count, stream::kMaxStride)),

@@ -43,8 +43,8 @@ class Copy {
     flush();
     for (WarpWatch::Pieces& pieces : watched_) pieces.flush();
     if (form_.stores)
-      return warp_->stream.add_token(warp_->block->cluster->signal(warp_->cooperation.bulk_stores.open),
-                                     true);
+      return warp_->stream.add_semaphore(warp_->block->cluster->signal(warp_->cooperation.bulk_stores.open),
+                                         true);
     for (const uint32_t target : targets_)
       complete_bytes(*op_, *warp_, lane_, barrier_of(target), moved_bytes_);
   }
@@ -177,7 +177,7 @@ class Copy {
 
 void copy(const Op& op, Warp& warp) {
   for_each_bit(warp.lanes, [&](int lane) { Copy(op, warp, lane).run(); });
-  warp.stream.add_token({});
+  warp.stream.add_semaphore({});
 }
 
 void decode_bulk_transfer(Decoder& d) {

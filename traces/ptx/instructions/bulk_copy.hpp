@@ -19,8 +19,8 @@ void emit_group_control(Decoder& d, bool commits) {
     if (warp.watch != nullptr) warp.watch->commit(Kind);
   };
   const Handler wait = [](const Op& op, Warp& warp) {
-    warp.stream.add_token(warp.lanes == 0 ? stream::Semaphore{}
-                                          : (warp.cooperation.*Groups).all_but(op.mode));
+    warp.stream.add_semaphore(warp.lanes == 0 ? stream::Semaphore{}
+                                              : (warp.cooperation.*Groups).all_but(op.mode));
     if (warp.watch != nullptr) warp.watch->wait(Kind, warp.lanes, op.mode);
   };
   d.emit({.handler = commits ? commit : wait,

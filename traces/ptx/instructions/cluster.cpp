@@ -21,8 +21,8 @@ void arrive_at_cluster(const Op& /*op*/, Warp& warp) {
   ClusterState& cluster = *warp.block->cluster;
   if (cluster.barrier_phases.size() == own.cluster_arrivals) cluster.barrier_phases.emplace_back();
   const bool is_first = warp.lanes != 0 && own.lanes_at_cluster_barrier == 0;
-  warp.stream.add_token(is_first ? cluster.signal(cluster.barrier_phases[own.cluster_arrivals])
-                                 : stream::Semaphore{});
+  warp.stream.add_semaphore(is_first ? cluster.signal(cluster.barrier_phases[own.cluster_arrivals])
+                                     : stream::Semaphore{});
   if (warp.watch != nullptr) warp.watch->arrive_at_cluster(warp.lanes, own.cluster_arrivals);
   own.lanes_at_cluster_barrier |= warp.lanes;
   own.count_cluster_arrival(warp.live);
@@ -31,8 +31,8 @@ void arrive_at_cluster(const Op& /*op*/, Warp& warp) {
 void record_wait(const Op& /*op*/, Warp& warp) {
   const uint32_t arrivals = warp.cooperation.cluster_arrivals;
   if (warp.watch != nullptr && arrivals != 0) warp.watch->pass_cluster_barrier(warp.lanes, arrivals - 1);
-  warp.stream.add_token(arrivals == 0 ? stream::Semaphore{}
-                                      : warp.block->cluster->barrier_phases[arrivals - 1].awaited());
+  warp.stream.add_semaphore(arrivals == 0 ? stream::Semaphore{}
+                                          : warp.block->cluster->barrier_phases[arrivals - 1].awaited());
 }
 
 template <class T>

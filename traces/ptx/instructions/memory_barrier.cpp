@@ -77,7 +77,7 @@ void arrive(const Op& op, Warp& warp) {
     const auto input = [&](int index) { return read_lane<uint32_t>(warp.row(op, 1 + index), lane); };
     MemoryBarrier& barrier = barrier_at(op, warp, lane, input(0));
     if (signalled != &barrier.current || barrier.current.sent == 0)
-      warp.stream.add_token(warp.block->cluster->signal(barrier.current), true);
+      warp.stream.add_semaphore(warp.block->cluster->signal(barrier.current), true);
     signalled = &barrier.current;
     barrier.pending_bytes += static_cast<int32_t>(input(2));
     barrier.expected -= op.mode == kDropsOut ? input(1) : 0;
@@ -87,7 +87,7 @@ void arrive(const Op& op, Warp& warp) {
     write_lane(warp.row(op, 0), lane, barrier.phase);
     end_phase_if_complete(barrier, warp, input(0));
   });
-  warp.stream.add_token({});
+  warp.stream.add_semaphore({});
 }
 
 /// With a mode, only the parity of the phase is given.
@@ -105,7 +105,7 @@ void test(const Op& op, Warp& warp) {
     if (is_complete) semaphore = barrier.previous.awaited();
     observed.digest = mix_bits(observed.digest + address) + 2 * barrier.phase + (is_complete ? 1 : 0);
   });
-  warp.stream.add_token(semaphore);
+  warp.stream.add_semaphore(semaphore);
   if (warp.watch != nullptr) {
     for_each_barrier(op, warp, 1, [&](LaneMask lanes, uint32_t address) {
       warp.watch->test_memory_barrier(op, lanes, address, lanes & passing);
@@ -188,7 +188,7 @@ Reg shared_address(Decoder& d, size_t operand) {
 
 void complete_bytes(const Op& op, Warp& warp, int lane, uint32_t address, int64_t bytes) {
   MemoryBarrier& barrier = barrier_at(op, warp, lane, address);
-  warp.stream.add_token(warp.block->cluster->signal(barrier.current), true);
+  warp.stream.add_semaphore(warp.block->cluster->signal(barrier.current), true);
   barrier.pending_bytes -= bytes;
   if (warp.watch != nullptr) {
     warp.watch->arrive_at_memory_barrier(op, 1U << lane, address);

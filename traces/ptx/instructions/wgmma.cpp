@@ -167,7 +167,7 @@ void multiply_in_group(const Op& op, Warp& warp) {
 
 /// The mode is the warp's share of the bytes that come from shared memory.
 void record_product(const Op& op, Warp& warp) {
-  warp.stream.add_token(
+  warp.stream.add_semaphore(
       {warp.lanes == 0 ? 0 : warp.block->cluster->signal(warp.cooperation.products.open).counter, op.mode});
 }
 

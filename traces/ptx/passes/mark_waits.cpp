@@ -35,7 +35,7 @@ void before_read(const Op& op, Warp& warp) {
     if (const auto flag = flags.find(observed.global_address); flag != flags.end() && flag->second.is_awaited)
       semaphore = flag->second.signals.awaited();
   }
-  if (op.traced) warp.stream.add_token(semaphore);
+  if (op.traced) warp.stream.add_semaphore(semaphore);
 }
 
 void after_read(const Op& op, Warp& warp) {
@@ -49,13 +49,13 @@ void after_read(const Op& op, Warp& warp) {
 /// What many lanes write at once is taken for data, and not for a flag.
 void before_write(const Op& op, Warp& warp) {
   if (!std::has_single_bit(warp.lanes) || space_of(first_address(op, warp)) != Space::kGlobal)
-    return warp.stream.add_token({});
+    return warp.stream.add_semaphore({});
   GridFlags& flags = *warp.block->grid_flags;
   const uint64_t address = first_address(op, warp);
   GridFlag& flag = flags[address];
   flag.signals = {address | stream::Semaphore::kOfGrid, flag.signals.sent + 1};
   warp.cooperation.flags_signalled.push_back(&flag);
-  warp.stream.add_token({flag.signals.counter});
+  warp.stream.add_semaphore({flag.signals.counter});
 }
 
 bool has_polling_branch(const Unit& unit, const std::vector<bool>& polled) {
