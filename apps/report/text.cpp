@@ -70,6 +70,14 @@ std::string coalescing_note(const LaunchResult& launch) {
   return notes.empty() ? "" : "sectors: " + join(notes);
 }
 
+/// Nothing if the GPU has no L3.
+std::optional<ReadWrite> l3_bytes(const LaunchResult& launch) {
+  if (std::ranges::count(launch.metrics, "l3__bytes_read.sum", &MetricValues::value_type::first) == 0)
+    return std::nullopt;
+  const ReadWrite bytes{launch.metric("l3__bytes_read.sum"), launch.metric("l3__bytes_write.sum")};
+  return bytes.read + bytes.write > 0 ? std::optional(bytes) : std::nullopt;
+}
+
 std::string level_table(const LaunchResult& launch) {
   Table table("lrrrrl");
   table.add({"traffic", "read", "written", "GB/s", "of roof"});
@@ -86,18 +94,28 @@ std::string level_table(const LaunchResult& launch) {
   add("kernel - L1 (L)", 0, launch.traffic.logical, coalescing_note(launch));
   add("L1 - L2 (P)", 1, launch.traffic.l1_l2,
       "L1 hit rate " + percent(launch.metric("l1tex__t_sector_hit_rate.pct")));
-  const std::string dirty = launch.dirty_bytes_left == 0
-                                ? ""
-                                : fmt::format("; {} is still dirty in L2",
-                                              format_bytes(static_cast<double>(launch.dirty_bytes_left)));
-  add("L2 - DRAM (P)", 2, launch.traffic.l2_dram,
-      "L2 hit rate " + percent(launch.metric("lts__t_sector_hit_rate.pct")) + dirty);
+  const std::optional<ReadWrite> l3 = l3_bytes(launch);
+  const std::string dirty =
+      launch.dirty_bytes_left == 0
+          ? ""
+          : fmt::format("; {} is still dirty in {}",
+                        format_bytes(static_cast<double>(launch.dirty_bytes_left)), l3 ? "L2 or L3" : "L2");
+  const std::string l2_hits = "L2 hit rate " + percent(launch.metric("lts__t_sector_hit_rate.pct"));
+  if (l3) {
+    table.add({"L2 - L3 (P)", bytes_or_dash(l3->read), bytes_or_dash(l3->write),
+               count(std::round((l3->read + l3->write) / launch.time_us / 1000)),
+               percent(launch.metric("l3__throughput.avg.pct_of_peak_sustained_elapsed")), l2_hits});
+    add("L3 - DRAM (P)", 2, launch.traffic.l2_dram,
+        "L3 hit rate " + percent(launch.metric("l3__t_sector_op_read_hit_rate.pct")) + dirty);
+  } else {
+    add("L2 - DRAM (P)", 2, launch.traffic.l2_dram, l2_hits + dirty);
+  }
   return table.render(2);
 }
 
 std::string buffer_table(const LaunchResult& launch) {
   Table table("lrrrrrrrrl");
-  table.add({"", "A", "L", "", "P, L1 - L2", "", "P, L2 - DRAM", ""});
+  table.add({"", "A", "L", "", "P, L1 - L2", "", l3_bytes(launch) ? "P, L3 - DRAM" : "P, L2 - DRAM", ""});
   table.add({"buffer", "allocated", "read", "written", "read", "written", "read", "written", "energy"});
   for (const auto& [name, allocated, traffic, compression, joules] : launch.buffers) {
     std::vector<std::string> row{name, format_bytes(static_cast<double>(allocated))};

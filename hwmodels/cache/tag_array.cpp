@@ -14,8 +14,7 @@ namespace {
 constexpr uint64_t kSetSalt = 1;
 
 constexpr uint8_t rank_of(Retention retention) {
-  constexpr std::array<uint8_t, 3> kRanks{2, 1, 3};
-  return kRanks[static_cast<size_t>(retention)];
+  return retention == Retention::kNormal ? 2 : retention == Retention::kEvictFirst ? 1 : 3;
 }
 
 uint8_t fingerprint_of(uint64_t line) {
@@ -128,7 +127,7 @@ CacheLine& TagArray::use(uint64_t index, uint64_t line, Retention retention, Cac
     if (way < std::min(set.ways, (group + 1) * kGroupWays)) return way;
   } while (++group < set.group_count);
 
-  // A line that is still being fetched starts anew, unless the whole set is.
+  // A line that is still being fetched starts anew, and the policy is asked again, once for each way at most.
   for (uint32_t tries = 1;; ++tries) {
     const uint32_t way = weakest_way(set);
     if (set.lines[way].fills == kNoItem || tries == set.ways) return way;

@@ -16,7 +16,7 @@
 
 namespace memwarp {
 
-struct alignas(32) CacheLine {
+struct CacheLine {
   uint64_t line;
   SectorMask present;     ///< Sectors that are here or on their way.
   SectorMask dirty;       ///< Sectors with bytes that the next level does not have.

@@ -297,6 +297,13 @@ std::string ConfigKey::range_text() const {
 
 std::span<const ConfigKey> config_keys() { return kKeys; }
 
+bool has_default_policies(const GpuConfig& config) {
+  const GpuConfig defaults;
+  return std::ranges::all_of(kKeys, [&](const ConfigKey& key) {
+    return key.policies == nullptr || key.text(config) == key.text(defaults);
+  });
+}
+
 const ConfigKey& find_config_key(std::string_view name, std::string_view place) {
   for (const ConfigKey& key : kKeys) {
     if (key.name == name) return key;

@@ -35,6 +35,7 @@ struct ConfigKey {
 };
 
 std::span<const ConfigKey> config_keys();
+bool has_default_policies(const GpuConfig& config);
 /// An unknown name is an error that suggests the nearest key.
 const ConfigKey& find_config_key(std::string_view name, std::string_view place);
 

@@ -18,8 +18,8 @@ DramChannel::DramChannel(const DramConfig& config, int sector_bytes, int index)
       first_refreshed_bank_(index),
       scheduler_(find_policy<DramSchedulerPolicy>(config.scheduler).make()),
       banks_(config, burst_),
-      reads_{DramQueue(config.banks)},
-      writes_{DramQueue(config.banks)},
+      reads_{DramQueue(config.queue_depth, config.banks)},
+      writes_{DramQueue(config.queue_depth, config.banks)},
       next_refresh_(refresh_interval_ * (index + 1) / config.channels()) {}
 
 Time DramChannel::enqueue(const DramRequest& request) {
@@ -78,8 +78,8 @@ void DramChannel::on_row_change(uint32_t bank) {
 }
 
 [[gnu::always_inline]] inline DramChannel::Transfer DramChannel::start(Queue& queue, PoolId id, Time now) {
-  const bool is_row_hit = banks_.is_row_hit(queue.visible[id]);
-  const DramRequest request = queue.visible.take(id, is_row_hit);
+  const bool is_row_hit = queue.visible.is_row_hit(id);
+  const DramRequest request = queue.visible.take(id);
   if (!is_row_hit) {
     banks_.open_row(request);
     on_row_change(request.bank);

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <span>
-#include <utility>
 #include <vector>
 
 #include "common/pool.hpp"
@@ -12,73 +9,100 @@
 namespace memwarp {
 
 /// The reads, or the writes, that a controller chooses among. It keeps track of those whose row is open, so
-/// that a scheduler need not search for them.
+/// that a scheduler need not search for them. A request is named by a number, and kNoItem ends a list.
 class DramQueue {
  public:
-  explicit DramQueue(size_t banks) : latest_of_bank_(banks) {
-    entries_.next_id();  // Makes entry 0, which closes the ring.
+  DramQueue(size_t depth, size_t banks) : entries_(1 + banks + depth) {
+    for (PoolId id = 0; id < entries_.size(); ++id) {
+      if (id > banks) {
+        release(id);
+      } else {
+        entries_[id].of_bank = {id, id};
+      }
+    }
   }
 
-  size_t size() const { return size_; }
   const DramRequest& operator[](PoolId id) const { return entries_[id].request; }
-  /// Both give kNoItem if there is none.
   PoolId oldest() const { return after(kNoItem); }
-  PoolId after(PoolId id) const { return entries_[id].newer; }
-  /// The oldest first.
-  std::span<const PoolId> row_hits() const { return row_hits_; }
+  PoolId after(PoolId id) const { return entries_[id].by_age.newer; }
+  PoolId oldest_row_hit() const { return row_hit_after(kNoItem); }
+  PoolId row_hit_after(PoolId id) const { return entries_[id].of_hits.newer; }
 
+  /// It must hold fewer than its depth.
   void add(const DramRequest& request, bool is_row_hit) {
-    const PoolId newest = entries_[kNoItem].older;
-    const PoolId id = entries_.add({request, added_++, newest, kNoItem, latest_of_bank_[request.bank]});
-    latest_of_bank_[request.bank] = entries_[newest].newer = entries_[kNoItem].older = id;
-    if (is_row_hit) row_hits_.push_back(id);
-    ++size_;
+    const PoolId id = first_free_;
+    Entry& entry = entries_[id];
+    first_free_ = entry.by_age.newer;
+    entry.request = request;
+    entry.serial = added_++;
+    entry.is_row_hit = is_row_hit;
+    link(&Entry::by_age, id, kNoItem);
+    link(&Entry::of_bank, id, head_of(request.bank));
+    if (is_row_hit) link(&Entry::of_hits, id, kNoItem);
   }
 
-  DramRequest take(PoolId id, bool is_row_hit) {
-    const Entry& entry = entries_[id];
-    entries_[entry.older].newer = entry.newer;
-    entries_[entry.newer].older = entry.older;
-    PoolId* link = &latest_of_bank_[entry.request.bank];
-    while (*link != id) link = &entries_[*link].older_of_bank;
-    *link = entry.older_of_bank;
-    if (is_row_hit) row_hits_.erase(std::ranges::find(row_hits_, id));
-    entries_.remove(id);
-    --size_;
-    return entry.request;
+  bool is_row_hit(PoolId id) const { return entries_[id].is_row_hit; }
+  DramRequest take(PoolId id) {
+    unlink(&Entry::by_age, id);
+    unlink(&Entry::of_bank, id);
+    if (is_row_hit(id)) unlink(&Entry::of_hits, id);
+    release(id);
+    return entries_[id].request;
   }
 
   /// After a bank has opened or closed a row.
   void on_row_change(uint32_t bank, const DramBanks& banks) {
-    if (latest_of_bank_[bank] == kNoItem) return;
-    std::erase_if(row_hits_, [&](PoolId id) { return entries_[id].request.bank == bank; });
-    const auto others = std::ssize(row_hits_);
-    for (PoolId id = latest_of_bank_[bank]; id != kNoItem; id = entries_[id].older_of_bank) {
-      if (banks.is_row_hit(entries_[id].request)) row_hits_.push_back(id);
-    }
-    std::reverse(row_hits_.begin() + others, row_hits_.end());
-    // The new hits are in order, and so are the few others.
-    for (auto next = row_hits_.begin() + others; others != 0 && next != row_hits_.end(); ++next) {
-      auto hit = next;
-      for (; hit != row_hits_.begin() && entries_[hit[-1]].serial > entries_[*hit].serial; --hit)
-        std::iter_swap(hit, hit - 1);
-      if (hit == next) break;
+    for (PoolId id = entries_[head_of(bank)].of_bank.newer; id != head_of(bank);
+         id = entries_[id].of_bank.newer) {
+      Entry& entry = entries_[id];
+      if (entry.is_row_hit == banks.is_row_hit(entry.request)) continue;
+      entry.is_row_hit = !entry.is_row_hit;
+      if (!entry.is_row_hit) {
+        unlink(&Entry::of_hits, id);
+        continue;
+      }
+      PoolId before = entries_[kNoItem].of_hits.older;
+      while (entries_[before].serial > entry.serial) before = entries_[before].of_hits.older;
+      link(&Entry::of_hits, id, row_hit_after(before));
     }
   }
 
  private:
-  struct Entry {
-    DramRequest request;
-    uint64_t serial = 0;
+  struct Links {
     PoolId older = kNoItem;
     PoolId newer = kNoItem;
-    PoolId older_of_bank = kNoItem;
+  };
+  /// Each is in up to three rings. Entry 0 closes two of them, and the next ones those of the banks.
+  struct alignas(64) Entry {
+    DramRequest request;
+    uint64_t serial = 0;
+    Links by_age;
+    Links of_bank;
+    Links of_hits;
+    bool is_row_hit = false;
   };
 
-  Pool<Entry> entries_;
-  std::vector<PoolId> latest_of_bank_;
-  std::vector<PoolId> row_hits_;
-  size_t size_ = 0;
+  static PoolId head_of(uint32_t bank) { return 1 + bank; }
+
+  void link(Links Entry::* ring, PoolId id, PoolId newer) {
+    Entry* const entries = entries_.data();
+    const PoolId older = (entries[newer].*ring).older;
+    entries[id].*ring = {older, newer};
+    (entries[older].*ring).newer = (entries[newer].*ring).older = id;
+  }
+  void unlink(Links Entry::* ring, PoolId id) {
+    Entry* const entries = entries_.data();
+    const Links links = entries[id].*ring;
+    (entries[links.older].*ring).newer = links.newer;
+    (entries[links.newer].*ring).older = links.older;
+  }
+  void release(PoolId id) {
+    entries_[id].by_age.newer = first_free_;
+    first_free_ = id;
+  }
+
+  std::vector<Entry> entries_;
+  PoolId first_free_ = kNoItem;
   uint64_t added_ = 0;
 };
 

@@ -12,7 +12,7 @@ L2Protocol::L2Protocol(const L2Config& config, const LineGeometry& geometry,
           std::min(persisting.bytes >> geometry.line_shift(),
                    static_cast<uint64_t>(config.persisting_share * static_cast<double>(capacity_lines)))) {}
 
-// Nsight Compute counts a write as a hit, for it needs nothing from DRAM.
+// Nsight Compute counts a write as a hit where it is kept and needs nothing from DRAM.
 SectorMask L2Protocol::write(L2Cache& l2, const Request& request, int unit_bytes, SiteCounts& counts,
                              L2Effect& effect) const {
   const L2Access access = access_of(request);
@@ -38,7 +38,7 @@ SectorMask L2Protocol::write(L2Cache& l2, const Request& request, int unit_bytes
   }
   write_handling_->write(contents, {access.within_slice(), request.complete, request.bytes, writer}, effect);
   counts[request.site][Counter::kPartialFillBytes] += geometry_.bytes_of(effect.read.outcome.fetch);
-  return request.sectors & ~effect.read.outcome.fetch;
+  return effect.is_kept ? request.sectors & ~effect.read.outcome.fetch : 0;
 }
 
 [[gnu::noinline]] void L2Protocol::prefetch(L2Cache& l2, const Request& request, int unit_bytes,

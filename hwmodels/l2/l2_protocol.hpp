@@ -19,7 +19,7 @@ class L2Protocol {
     L2Effect effect;
     Counts& own = counts[request.site];
     own[Counter::kL2Requests] += 1;
-    unit_bytes = std::max({unit_bytes, fetch_bytes_, int{request.prefetch_bytes}});
+    unit_bytes = std::max(unit_bytes, std::max<int>(fetch_bytes_, request.prefetch_bytes));
     if (request.kind == Request::Kind::kPrefetch) {
       prefetch(l2, request, unit_bytes, own, effect);
       return effect;

@@ -11,6 +11,7 @@ struct L2Effect {
   CacheLine* line =
       nullptr;             ///< Set if the request must wait for those of its sectors that are on their way.
   Writeback passed_on;     ///< Written data that goes to memory now.
+  bool is_kept = true;     ///< Of a write.
   bool goes_home = false;  ///< Whether the request itself goes on, to its line's home partition.
 };
 

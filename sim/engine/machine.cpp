@@ -64,8 +64,9 @@ void Machine::build_l2() {
   auto& to_bridge = engine_.connect(slices_, bridge_, config.l2.partitions == 1 ? kNever : 0);
   auto& misses = has_l3 ? engine_.connect(slices_, l3_banks_, 0) : engine_.connect(slices_, channels_, 0);
   slices_.fill([&](uint32_t slice) {
+    // A line must always go to the same bank of L3.
     const MemoryPort::Ports memory{misses.outbox_of(slice), has_l3 ? l3_backlogs_ : dram_backlogs_,
-                                   what_if_.balanced ? &channel_turn_ : nullptr};
+                                   what_if_.balanced && !has_l3 ? &channel_turn_ : nullptr};
     const L2Slice::Ports ports{answers.outbox_of(slice), to_bridge.outbox_of(slice), memory,
                                &ledger_of(slices_, slice).counts,
                                what_if_.balanced ? &slice_turns_ : nullptr};

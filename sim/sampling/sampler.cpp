@@ -1,6 +1,7 @@
 #include "sim/sampling/sampler.hpp"
 
 #include "common/interrupt.hpp"
+#include "hwmodels/config/keys.hpp"
 #include "sim/sampling/doubt.hpp"
 
 namespace memwarp {
@@ -100,15 +101,14 @@ std::optional<ResidentBlock> Sampler::next(Time now, uint32_t slot) {
 
 bool Sampler::can_pass_over() const {
   // A block that is passed over would signal nobody. What compressed lines take changes as they are written,
-  // and what a prefetcher brings depends on time, neither of which the survey can try out. Nor does it have
-  // an L3.
+  // which the survey cannot try out. It has no L3, and its evidence holds for the default policies only.
   const GpuConfig& config = *gpu_.config;
   return !options_.exact && !gpu_.launch->blocks_wait && !gpu_.is_compressed && config.l3.size == 0 &&
-         config.l2.prefetcher == "none";
+         has_default_policies(config);
 }
 
 void Sampler::begin() {
-  if (!can_pass_over() || waves_left() < kFewestWindows.back()) return;
+  if (waves_left() < kFewestWindows.back() || !can_pass_over()) return;
   Wave first = take_wave();
   counts_ = std::make_unique<UntimedCounts>(gpu_);
   plan_windows(guess_size(gpu_.launch->code, counts_->counter, walk_.emplace(gpu_), first));

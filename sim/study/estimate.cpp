@@ -25,6 +25,7 @@ GpuConfig miniature(GpuConfig config) {
     return exact / count;
   };
   shrink(config.sm.count, 1);
+  config.l2.partitions = std::min(config.l2.partitions, config.sm.count);
   config.crossbar.gpc_bytes_per_cycle *= shrink(config.crossbar.gpcs, config.l2.partitions);
   config.crossbar.bridge_bytes_per_cycle *= share;
   const double slice_rate = shrink(config.l2.slices, config.l2.partitions);

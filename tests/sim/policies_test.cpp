@@ -109,6 +109,8 @@ TEST(WriteHandling, DecidesWhenWritesReachDramAndWhetherTheyAreKept) {
   EXPECT_EQ(copy("write_back").traffic.l2_dram.write, 0);
   EXPECT_EQ(copy("write_through").traffic.l2_dram.write, 1 << 20);
   EXPECT_EQ(copy("write_through").dirty_bytes_left, 0);
+  EXPECT_EQ(copy("write_through").metric("lts__t_sector_hit_rate.pct"), 50);
+  EXPECT_EQ(copy("write_around").metric("lts__t_sector_hit_rate.pct"), 0);
 
   const auto read_back = [](const std::string& policy) {
     return run_cuda(
@@ -152,6 +154,28 @@ TEST(Prefetcher, HelpsAStreamAtLowOccupancyAndWastesTrafficOnAGather) {
   EXPECT_GT(32 * wasteful.metric("lts__t_sectors_prefetched_wasted.sum"),
             5 * run("none", gather).traffic.l2_dram.read);
   EXPECT_EQ(run("stride", gather).metric("lts__t_sectors_prefetched.sum"), 0);
+}
+
+TEST(Partitions, CopiesFromManyHomesDoNotMeetInOneSet) {
+  const LaunchResult launch =
+      run_cuda(
+          "__global__ void k(const float* in, float* out) { float sum = 0;"
+          "for (int i = threadIdx.x; i < 65536; i += 256) sum += __ldcg(in + i); if (sum != 0) *out = sum; }",
+          {.grid = "8", .block = "256", .arguments = {"in=f32[65536]", "out=f32[1]"}}, "h100",
+          "gpu.l2.partitions=40", {.warm = true})
+          .launches.front();
+  EXPECT_EQ(launch.metric("lts__t_sector_hit_rate.pct"), 100);
+}
+
+TEST(Policies, OnlyTheDefaultOnesAreSampled) {
+  const auto skipped = [](const std::string& scheduler) {
+    return run_builtin("reduce", "rtx4090", "elements=8388608 gpu.sm.count=4 gpu.dram.scheduler=" + scheduler,
+                       {.check = false})
+        .launches.front()
+        .skipped_blocks;
+  };
+  EXPECT_GT(skipped("row_hits_first"), 0);
+  EXPECT_EQ(skipped("fcfs"), 0);
 }
 
 TEST(Partitions, EachKeepsACopyOfWhatAllItsSmsRead) {

@@ -7,7 +7,7 @@ class RowHitsFirst : public DramScheduler {
  public:
   Choice choose(const DramQueue& queue, const DramBanks& banks, Time now) const override {
     Time retry = kNever;
-    for (const PoolId id : queue.row_hits()) {
+    for (PoolId id = queue.oldest_row_hit(); id != kNoItem; id = queue.row_hit_after(id)) {
       const Time ready = banks.ready_time(queue[id]);
       if (ready <= now) return {id};
       retry = std::min(retry, ready);

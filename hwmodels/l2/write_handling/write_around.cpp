@@ -10,6 +10,7 @@ class WriteAround : public WriteHandling {
     if (cache.find(access) != nullptr) {
       write.put_into(cache);
     } else {
+      effect.is_kept = false;
       effect.passed_on = {access.line, access.sectors, access.sectors & ~write.complete, write.writer,
                           write.complete};
     }
