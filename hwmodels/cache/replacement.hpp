@@ -12,8 +12,8 @@ namespace memwarp {
 /// Chooses what a full set evicts. There is one for each SM's L1, each slice of L2 and each bank of L3.
 ///
 /// The cache keeps one word beside each line, its state, whose meaning is the policy's. The cache itself
-/// fills empty ways first, follows the hints to evict a line first or last, and spares a line that is being
-/// fetched.
+/// fills empty ways first, follows the hints to evict a line first or last, and asks again if the victim is
+/// still being fetched.
 class Replacement {
  public:
   virtual ~Replacement() = default;
