@@ -16,12 +16,16 @@ namespace {
 
 std::atomic<int> background_works = 0;
 
-Eigen::ThreadPool& helper_pool() {
-  // A few even on a small machine, so that what is asked of four threads is done by four.
-  constexpr int kFewestHelpers = 3;
-  // It is never destroyed: that would wait for threads which the child of a fork does not have.
-  static auto* const pool = new Eigen::ThreadPool(std::max(available_cores() - 1, kFewestHelpers));
-  return *pool;
+/// A pool is never destroyed: that would wait for threads which the child of a fork does not have.
+Eigen::ThreadPool& helper_pool(int threads) {
+  static const int cores = std::max(available_cores(), 2);
+  if (threads <= cores) {
+    static auto* const one_for_each_core = new Eigen::ThreadPool(cores - 1);
+    return *one_for_each_core;
+  }
+  // More threads than cores only get in each other's way, so they are kept apart.
+  static auto* const crowded = new Eigen::ThreadPool(2 * cores - 1);
+  return *crowded;
 }
 
 /// The tasks of one call. A helper that comes too late finds none left, and nobody waits for it.
@@ -78,7 +82,7 @@ void parallel_for(size_t count, int threads, const std::function<void(size_t)>& 
   }
   const auto tasks = std::make_shared<SharedTasks>(count, task);
   for (size_t helpers = 1; helpers < std::min<size_t>(threads, count); ++helpers)
-    helper_pool().Schedule([tasks] { tasks->work(false); });
+    helper_pool(threads).Schedule([tasks] { tasks->work(false); });
   tasks->work(true);
   tasks->finish();
 }
@@ -99,7 +103,7 @@ int available_cores() {
 void yield_to_other_threads() {
   constexpr int kNiceness = 5;
   // Its threads would inherit the priority.
-  helper_pool();
+  helper_pool(1);
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
 }
 

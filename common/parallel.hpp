@@ -5,7 +5,7 @@
 
 namespace memwarp {
 
-/// Calls `task` with each index below `count`, on up to `threads` threads of one pool. After a failure no
+/// Calls `task` with each index below `count`, on up to `threads` threads of a pool. After a failure no
 /// further task starts, and the error of the lowest index is thrown: the same one as with a single thread.
 void parallel_for(size_t count, int threads, const std::function<void(size_t)>& task);
 
