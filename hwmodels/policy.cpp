@@ -4,6 +4,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "hwmodels/config/names.hpp"
 
 namespace memwarp {
 
@@ -21,8 +22,7 @@ void fail_unknown_policy(std::string_view name, const std::vector<PolicyLabel>& 
 void require_new_policy_name(const std::string& name, const std::vector<PolicyLabel>& known) {
   if (std::ranges::count(known, name, &PolicyLabel::name) != 0)
     throw InputError("a policy of this kind is named '{}' already", name);
-  if (split_list(lower_case(name)) != std::vector{name})
-    throw InputError("a config cannot name the policy '{}': use lower case, with no ',' or '+'", name);
+  require_config_can_name("policy", name);
 }
 
 void fail_policy_without_maker(const std::string& name) {

@@ -5,6 +5,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "hwmodels/config/names.hpp"
 
 namespace memwarp {
 namespace {
@@ -68,9 +69,7 @@ const Compressor* find_compressor(std::string_view name) {
 void register_compressor(Compressor compressor) {
   if (find_compressor(compressor.name) != nullptr)
     throw InputError("a compressor is named '{}' already", compressor.name);
-  if (split_list(lower_case(compressor.name)) != std::vector{compressor.name})
-    throw InputError("a config cannot name the compressor '{}': use lower case, with no ',' or '+'",
-                     compressor.name);
+  require_config_can_name("compressor", compressor.name);
   if (compressor.encode == nullptr || compressor.decode == nullptr)
     throw InputError("the compressor '{}' needs both an encoder and a decoder", compressor.name);
   for (const std::vector<uint32_t>& unit : trial_units()) {
