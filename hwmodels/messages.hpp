@@ -6,6 +6,7 @@
 #include "hwmodels/cache/retention.hpp"
 #include "hwmodels/geometry.hpp"
 #include "hwmodels/time.hpp"
+#include "traces/launch_info.hpp"
 
 // Parts know each other by these alone. Each has the `time` at which it reaches the part numbered `target`.
 namespace memwarp {
@@ -36,6 +37,7 @@ struct Request {
   uint16_t prefetch_bytes = 0;
   uint16_t payload_bytes = 0;  ///< What it carries over a link or, below L2, what DRAM is to move.
   uint8_t atomic_depth = 0;    ///< How many lanes update one address.
+  AtomicKind atomic = AtomicKind::kInteger;
   Retention retention = Retention::kNormal;
   Kind kind = Kind::kRead;
   Kind fill_kind = Kind::kFill;

@@ -63,6 +63,9 @@ constexpr uint8_t kBulkPieceBytes = 16;
 
 constexpr bool has_semaphores(OpClass op) { return op >= OpClass::kSignal; }
 constexpr bool is_bulk(OpClass op) { return op == OpClass::kBulkLoad || op == OpClass::kBulkStore; }
+constexpr bool is_matrix_product(OpClass op) {
+  return op == OpClass::kTensor || op == OpClass::kTensorNarrow || op == OpClass::kGroupTensor;
+}
 constexpr bool is_issued(OpClass op) {
   return op != OpClass::kFolded && op != OpClass::kCopyIn && (op < OpClass::kSignal || op > OpClass::kAwait);
 }
@@ -79,6 +82,14 @@ constexpr int kRankShift = 24;
 
 enum class CacheHint : uint8_t { kNormal, kEvictFirst, kEvictLast, kBypass };
 
+/// The values are stored in traces.
+enum class AtomicKind : uint8_t {
+  kInteger,
+  kFloat,
+  kDouble,
+  kWarpSum,  ///< An integer addition at one fixed address, which ptxas has one lane make for its warp.
+};
+
 struct MemoryInfo {
   Space space = Space::kGlobal;
   uint8_t bytes = 0;  ///< Per lane.
@@ -87,6 +98,7 @@ struct MemoryInfo {
   uint16_t prefetch_bytes = 0;  ///< What L2 is asked to fetch on a miss.
 
   bool asynchronous = false;  ///< A load into shared memory, which joins the warp's open group of copies.
+  AtomicKind atomic = AtomicKind::kInteger;
 
   bool operator==(const MemoryInfo&) const = default;
 };
@@ -106,7 +118,7 @@ struct Instruction {
   MemoryInfo memory;
   SourceLine source;
   /// Of a matrix product, the fp16 multiply-adds that take as long. Of a wait, the groups that may stay
-  /// pending.
+  /// pending. It is 1 for a signal to a whole cluster, and for the test of an mbarrier.
   uint32_t parameter = 0;
   uint16_t operations = 0;  ///< Floating-point or matrix operations in each lane. A multiply-add is two.
 };

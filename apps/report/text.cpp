@@ -87,8 +87,9 @@ std::string level_table(const LaunchResult& launch) {
                percent(100 * rate / launch.roofline.levels[level].peak_gb_per_s), note});
   };
   if (launch.shared_bytes.read + launch.shared_bytes.write > 0) {
-    const double conflicts = launch.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum") +
-                             launch.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum");
+    double conflicts = 0;
+    for (const auto& [name, value] : launch.metrics)
+      conflicts += std::string_view(name).starts_with("l1tex__data_bank_conflicts") ? value : 0;
     add("kernel - shared (L)", 0, launch.shared_bytes, count(conflicts) + " bank conflicts");
   }
   add("kernel - L1 (L)", 0, launch.traffic.logical, coalescing_note(launch));

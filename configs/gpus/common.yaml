@@ -12,7 +12,11 @@ sm:
   constant_latency_cycles: {value: 30, source: assumed}
   special_register_cycles: {value: 22, source: assumed}
   branch_cycles: {value: 10, source: assumed}
-  barrier_cycles: {value: 20, source: assumed}
+  barrier_cycles: {value: 10, source: assumed, note: as on the H100}
+  barrier_warp_cycles: {value: 2.2, source: assumed, note: as on the H100}
+  cluster_barrier_cycles: {value: 70, source: assumed, note: as on the H100}
+  await_cycles: {value: 60, source: assumed, note: as on the H100}
+  fence_cycles: {value: 460, source: assumed, note: as on the H100}
   shuffles_per_cycle: {value: 32, source: documented}
   results_per_cycle:
     integer: {value: 64, source: documented}
@@ -27,21 +31,38 @@ sm:
   tensor:
     group_macs_per_cycle: {value: 2048, source: documented, note: of Hopper. Earlier GPUs have no wgmma}
     latency_cycles: {value: 32, source: assumed}
+    group_latency_cycles: {value: 30, source: assumed, note: as on the H100}
+    max_clock_mhz: {value: 0, source: assumed}
+  code_cache:
+    size: {value: 32KiB, source: assumed, note: as on the H100}
+    miss_cycles: {value: 2.7, source: assumed, note: as on the H100}
+    gpc_size: {value: 128KiB, source: assumed, note: as on the H100}
+    gpc_miss_cycles: {value: 5.5, source: assumed, note: as on the H100}
+  constant_cache:
+    size: {value: 2KiB, source: assumed, note: as on the H100}
+    address_cycles: {value: 2, source: assumed, note: as on the H100}
+    miss_cycles: {value: 140, source: assumed, note: as on the H100}
   tma:
     bytes_per_cycle: {value: 128, source: assumed}
     latency_cycles: {value: 150, source: assumed}
   cluster:
-    bytes_per_cycle: {value: 32, source: assumed}
-    latency_cycles: {value: 200, source: assumed}
+    bytes_per_cycle: {value: 15, source: measured, note: H100 remote_load and remote_store}
+    latency_cycles: {value: 200, source: measured, note: H100 remote_chain; 178 in a pair and 215 in larger clusters}
   mio:
     queue_depth: {value: 5, source: assumed, note: measured on GA102 only}
     scheduler_cycles: {value: 4, source: assumed, note: measured on GA102 only}
 l1:
   ways: {value: 16, source: assumed, note: stands in for a nearly fully associative cache}
+  reserved: {value: 8KiB, source: assumed, note: as on the H100}
   tags_per_cycle: {value: 4, source: measured, note: gpu-benches L1 strides}
   max_reads_in_flight: {value: 256, source: assumed}
   max_writes_in_flight: {value: 128, source: assumed}
+  merged_stores: {value: 8, source: assumed, note: as on the H100}
+  merge_cycles: {value: 40, source: assumed, note: as on the H100}
 crossbar:
+  sms_per_port: {value: 2, source: assumed, note: as on the H100}
+  mask_bytes: {value: 32, source: assumed, note: as on the H100}
+  merged_reads: {value: 1, source: assumed, note: seen only on Hopper}
   latency_spread_cycles: {value: 60, source: assumed}
   sm_read_bytes_per_cycle: {value: 64, source: assumed}
   sm_write_bytes_per_cycle: {value: 32, source: assumed}
@@ -55,7 +76,15 @@ l2:
   write_bytes_per_cycle: {value: 32, source: assumed}
   rewrite_cycles: {value: 12, source: assumed}
   persisting_share: {value: 0.6875, source: assumed, note: 11 of 16 ways}
+  dirty_share: {value: 0.4375, source: assumed, note: as on the H100}
+  partial_share: {value: 0.125, source: assumed, note: as on the H100}
+  atomic:
+    integer_cycles: {value: 1.25, source: assumed, note: as on the H100}
+    float_cycles: {value: 3, source: assumed, note: as on the H100}
+    sector_cycles: {value: 1.05, source: assumed, note: as on the H100}
+    fp64_sector_cycles: {value: 1.8, source: assumed, note: as on the H100}
 dram:
+  ecc: {value: yes, source: documented, note: the default of GPUs for data centres}
   banks: {value: 16, source: assumed, note: Accel-Sim's setting}
   bank_groups: {value: 4, source: assumed, note: Accel-Sim's setting}
   interleave_bytes: {value: 256, source: assumed, note: Accel-Sim's setting}
@@ -71,6 +100,8 @@ dram:
   refresh_share: {value: 0.03, source: assumed}
   bank_refresh_ns: {value: 150, source: assumed}
 launch:
+  cold_ns: {value: 450, source: assumed, note: as on the H100}
+  page_walk_ns: {value: 500, source: assumed, note: as on the H100}
   gap_ns: {value: 100, source: assumed, note: only its sum with overhead_ns shows in measurements}
   store_drain_cycles: {value: 40, source: assumed}
 compression:

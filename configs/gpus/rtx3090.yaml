@@ -4,7 +4,10 @@ sm:
   tensor: {macs_per_cycle: {value: 256, source: documented, note: GeForce halves the rate with fp32 sums}}
   count: {value: 82, source: documented}
   clock_mhz: {value: 1695, source: documented, note: boost clock}
+l2:
+  partial_share: {value: 1, source: assumed, note: without ECC nothing is gained by completing a sector}
 dram:
+  ecc: {value: no, source: documented}
   size: {value: 24GiB, source: documented}
   data_rate_gbps: {value: 19.5, source: documented, note: one card ran at 19.0 under CUDA load}
 energy:

@@ -8,6 +8,8 @@ crossbar:
 l2:
   size: {value: 72MiB, source: documented}
   slices: {value: 36, source: documented}
+  partial_share: {value: 1, source: assumed, note: without ECC nothing is gained by completing a sector}
 dram:
+  ecc: {value: no, source: documented}
   size: {value: 24GiB, source: documented}
   data_rate_gbps: {value: 21, source: documented}

@@ -113,6 +113,7 @@ CacheLine& TagArray::use(uint64_t index, uint64_t line, Retention retention, Cac
   if (group.ranks[way % kGroupWays] != 0 && set.lines[way].dirty != 0) evicted = set.lines[way];
   group.fingerprints[way % kGroupWays] = fingerprint_of(line);
   group.ranks[way % kGroupWays] = rank_of(retention);
+  group.dirt[way % kGroupWays] = 0;
   set.states[way] = replacement_->on_insert(line);
   ++allocations_;
   return set.lines[way] = {.line = line};
@@ -169,6 +170,27 @@ uint32_t TagArray::choose_candidate(const Set& set) {
   return chosen;
 }
 
+CacheLine* TagArray::surplus(uint64_t index, double dirty_share, double partial_share) {
+  const Set set = set_of(index, ways_);
+  const auto partial = [&](uint32_t group) {
+    return matching(set.groups[group].dirt, static_cast<uint8_t>(Dirt::kPartOfASector));
+  };
+  const auto dirty = [&](uint32_t group) {
+    return partial(group) | matching(set.groups[group].dirt, static_cast<uint8_t>(Dirt::kWholeSectors));
+  };
+  const auto offers_if_over = [&](auto ways_of, double share) {
+    int count = 0;
+    for (uint32_t group = 0; group < set.group_count; ++group) count += std::popcount(ways_of(group));
+    if (count <= std::max(share * ways_, 1.0)) return false;
+    candidates_.clear();
+    for (uint32_t group = 0; group < set.group_count; ++group)
+      for_each_bit(ways_of(group), [&](int way) { candidates_.add(group * kGroupWays + way); });
+    return true;
+  };
+  const bool is_over = offers_if_over(partial, partial_share) || offers_if_over(dirty, dirty_share);
+  return is_over ? &set.lines[choose_candidate(set)] : nullptr;
+}
+
 std::optional<CacheLine> TagArray::resize(uint64_t index, uint64_t line, int sectors, int set_sectors) {
   const Set set = set_of(index, ways_);
   const uint32_t own = find_way(set, line);
@@ -190,6 +212,7 @@ std::optional<CacheLine> TagArray::resize(uint64_t index, uint64_t line, int sec
   const uint32_t victim = choose_candidate(set);
   Group& group = set.groups[victim / kGroupWays];
   sizes[victim] = group.fingerprints[victim % kGroupWays] = group.ranks[victim % kGroupWays] = 0;
+  set_dirt(set.lines[victim], Dirt::kNone);
   return std::exchange(set.lines[victim], {});
 }
 

@@ -26,6 +26,9 @@ struct CacheLine {
   uint32_t writer;        ///< Who dirtied the line last, for attribution.
 };
 
+/// What a line holds that the next level lacks.
+enum class Dirt : uint8_t { kNone, kWholeSectors, kPartOfASector };
+
 /// The tags of a set-associative, sectored cache.
 class TagArray {
  public:
@@ -44,6 +47,17 @@ class TagArray {
   /// For an array whose lines differ in size. Sets that of a line that is there, and evicts another if the
   /// set then holds more than `set_sectors`.
   std::optional<CacheLine> resize(uint64_t index, uint64_t line, int sectors, int set_sectors);
+
+  /// Notes it of one of the array's lines, for surplus().
+  void set_dirt(const CacheLine& line, Dirt dirt) {
+    const auto place = static_cast<uint32_t>(&line - lines_.data());
+    const uint32_t way = place % ways_;
+    groups_[size_t{place / ways_} * groups_per_set_ + way / kGroupWays].dirt[way % kGroupWays] =
+        static_cast<uint8_t>(dirt);
+  }
+  /// If more than these shares of a set are dirty, or dirty in part of a sector, the one that the policy
+  /// gives up. Otherwise null.
+  CacheLine* surplus(uint64_t index, double dirty_share, double partial_share);
 
   /// Asks the host's cache for a set that is soon to be used.
   void preload_set(uint64_t index) const {
@@ -65,10 +79,11 @@ class TagArray {
   static constexpr uint32_t kGroupWays = 16;
   static constexpr uint32_t kNoWay = ~uint32_t{0};
 
-  /// What a search reads of 16 ways, which it compares all at once. Both are zero for an empty way.
+  /// What a search reads of 16 ways, which it compares all at once. All are zero for an empty way.
   struct Group {
     std::array<uint8_t, kGroupWays> fingerprints;  ///< A hash of the line's number.
     std::array<uint8_t, kGroupWays> ranks;         ///< From its retention. The lowest goes first.
+    std::array<uint8_t, kGroupWays> dirt;
   };
   struct Set {
     Group* groups;

@@ -36,11 +36,15 @@ Writeback WriteBackCache::write(const Access& access, SectorMask complete, const
     written |= *bytes;
     entry.present |= geometry_.complete_sectors(written, incomplete);
   }
-  if (entry.partial_bytes != kNoItem && (entry.dirty & ~entry.present) == 0) {
-    partial_bytes_.remove(entry.partial_bytes);
-    entry.partial_bytes = kNoItem;
-  }
+  note_dirt(entry);
   return writeback;
+}
+
+void WriteBackCache::note_dirt(CacheLine& line) {
+  const bool is_whole = (line.dirty & ~line.present) == 0;
+  if (is_whole && line.partial_bytes != kNoItem)
+    partial_bytes_.remove(std::exchange(line.partial_bytes, kNoItem));
+  tags_.set_dirt(line, is_whole ? Dirt::kWholeSectors : Dirt::kPartOfASector);
 }
 
 Writeback WriteBackCache::write_clean(const Access& access, SectorMask complete) {
@@ -49,13 +53,13 @@ Writeback WriteBackCache::write_clean(const Access& access, SectorMask complete)
   return writeback;
 }
 
-Writeback WriteBackCache::clean(const Access& access) {
-  CacheLine* entry = find(access);
-  if (entry == nullptr) return {};
-  const Writeback writeback = release(*entry);
+Writeback WriteBackCache::clean(CacheLine* line) {
+  if (line == nullptr) return {};
+  const Writeback writeback = release(*line);
   // The merge reads what a sector lacks.
-  entry->present |= std::exchange(entry->dirty, 0);
-  entry->partial_bytes = kNoItem;
+  line->present |= std::exchange(line->dirty, 0);
+  line->partial_bytes = kNoItem;
+  tags_.set_dirt(*line, Dirt::kNone);
   return writeback;
 }
 

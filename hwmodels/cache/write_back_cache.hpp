@@ -46,6 +46,8 @@ class WriteBackCache {
     if (result.outcome.hits == access.sectors) return entry;
     result.outcome.fetch = widen(access.sectors & ~entry.present, unit_bytes) & ~entry.present;
     entry.present |= result.outcome.fetch;
+    if (entry.partial_bytes != kNoItem) [[unlikely]]
+      note_dirt(entry);
     return entry;
   }
   /// Allocates without a fetch. `bytes` is needed only when some sector is not `complete`.
@@ -53,7 +55,11 @@ class WriteBackCache {
   /// Takes in whole sectors that the next level gets too.
   Writeback write_clean(const Access& access, SectorMask complete);
   /// Hands over a line's dirty sectors, and keeps the line.
-  Writeback clean(const Access& access);
+  Writeback clean(const Access& access) { return clean(find(access)); }
+  /// The same for a line of the access's set, if more than these shares of it are dirty or partly written.
+  Writeback clean_surplus(const Access& access, double dirty_share, double partial_share) {
+    return clean(tags_.surplus(access.index, dirty_share, partial_share));
+  }
   /// Null if it is not there. This is no use of it.
   CacheLine* find(const Access& access) { return tags_.find(access.index, access.line); }
   /// See TagArray::resize().
@@ -72,6 +78,9 @@ class WriteBackCache {
     return entry;
   }
   Writeback release(const CacheLine& line);
+  Writeback clean(CacheLine* line);
+  /// After a change to which of a dirty line's sectors are dirty or present.
+  void note_dirt(CacheLine& line);
 
   SectorMask widen(SectorMask sectors, int unit_bytes) const {
     // In each round, neighbouring runs of sectors take on each other's bits.

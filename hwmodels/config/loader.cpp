@@ -105,6 +105,8 @@ void follow_proportions(GpuConfig& config, const GpuConfig& base, const std::set
 
   const double clock_ratio = config.sm.clock_mhz / base.sm.clock_mhz;
   if (follows("l2.clock_mhz", "sm.clock_mhz", clock_ratio)) config.l2.clock_mhz *= clock_ratio;
+  if (clock_ratio > 1 && follows("sm.tensor.max_clock_mhz", "sm.clock_mhz", clock_ratio))
+    config.sm.tensor.max_clock_mhz *= clock_ratio;
   const double sm_ratio = 1.0 * config.sm.count / base.sm.count;
   if (follows("crossbar.gpcs", "sm.count", sm_ratio))
     config.crossbar.gpcs = scaled(base.crossbar.gpcs, sm_ratio);

@@ -68,6 +68,7 @@ enum class WarpState : uint8_t {
   kLongScoreboard,
   kBarrier,
   kDrain,
+  kNoInstruction,
   kCount,
 };
 

@@ -29,6 +29,7 @@ struct DramConfig {
   double refresh_interval_ns = 0;
   double refresh_share = 0;
   double bank_refresh_ns = 0;
+  bool ecc = true;
   PolicyName mapping = "hashed";
   PolicyName scheduler = "row_hits_first";
 

@@ -9,6 +9,8 @@
 
 namespace memwarp {
 
+constexpr int kMaxMergedReads = 4;
+
 /// The keys are described in hwmodels/config/keys.cpp.
 struct CrossbarConfig {
   int gpcs = 0;
@@ -16,9 +18,19 @@ struct CrossbarConfig {
   double latency_spread_cycles = 0;
   double sm_read_bytes_per_cycle = 0;
   double sm_write_bytes_per_cycle = 0;
+  int sms_per_port = 1;
+  int mask_bytes = 0;
+  int merged_reads = 1;
   double gpc_bytes_per_cycle = 0;
   double bridge_latency_cycles = 0;
   double bridge_bytes_per_cycle = 0;
+
+  /// How many SMs' shares of its port `sm` has, if only the first `used_sms` of `sms` have blocks. Each port
+  /// gets a block before any gets a second.
+  double port_shares(uint32_t sm, uint32_t used_sms, uint32_t sms) const {
+    const auto ports = ceil_div<uint32_t>(sms, sms_per_port);
+    return 1.0 * sms_per_port / ceil_div(std::clamp(used_sms, sm + 1, sms) - sm % ports, ports);
+  }
 };
 
 /// The layout of the network between SMs and L2. SMs hang off GPCs, GPCs off a partition's switch, and a

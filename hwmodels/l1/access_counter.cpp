@@ -60,6 +60,7 @@ void AccessCounter::count(const SplitAccess& split, const stream::Access& access
     next_sampled_.resize(site + 1);
   }
   WarpAccess& sample = samples_[site].emplace_back(WarpAccess{access.lanes, split.instruction->memory.bytes});
+  sample.same_word = same_word_rule(split.instruction->op, access.space);
   for_each_bit(access.lanes, [&](int lane) { sample.address[lane] = access.address(lane); });
   const size_t taken = samples_[site].size();
   next_sampled_[site] =

@@ -44,8 +44,8 @@ void AccessPatterns::analyse(const stream::Access& access, const Instruction& in
     pattern.banks = bank_cost(lanes, kConstantCache);
     return;
   }
-  const bool serialised = access.space == Space::kShared && instruction.op == OpClass::kAtomic;
-  pattern.banks = bank_cost(lanes, banks_, serialised ? SameWord::kSerialised : SameWord::kShared);
+  lanes.same_word = same_word_rule(instruction.op, access.space);
+  pattern.banks = bank_cost(lanes, banks_);
   if (access.space == Space::kShared) return;
   coalesce(lanes, geometry_, pattern.coalesced);
   pattern.lowest_line = pattern.highest_line = pattern.coalesced.line_slots[0].line;

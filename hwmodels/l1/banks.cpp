@@ -17,15 +17,17 @@ bool lanes_pair_up(const WarpAccess& access, int distance) {
 }
 
 /// A wavefront moves a word for each lane, so with 4-byte words 8-byte accesses go a half warp at a time and
-/// 16-byte accesses a quarter. Twice as many lanes fit when neighbours share their data.
+/// 16-byte accesses a quarter. Twice as many lanes fit when neighbours load the same data.
 int lanes_per_phase(const WarpAccess& access, int word_bytes) {
   if (access.bytes <= word_bytes) return kWarpSize;
   const int lanes = kWarpSize * word_bytes / access.bytes;
-  return lanes_pair_up(access, 1) || lanes_pair_up(access, 2) ? 2 * lanes : lanes;
+  return access.same_word == SameWord::kShared && (lanes_pair_up(access, 1) || lanes_pair_up(access, 2))
+             ? 2 * lanes
+             : lanes;
 }
 
 /// The most words that `lanes` need from any one bank.
-int deepest_bank(const WarpAccess& access, LaneMask lanes, BankLayout layout, SameWord same_word) {
+int deepest_bank(const WarpAccess& access, LaneMask lanes, BankLayout layout) {
   const int banks = layout.count;
   const int word_shift = std::countr_zero(static_cast<unsigned>(layout.bytes));
   std::array<uint8_t, kMaxBanks> depth{};
@@ -35,7 +37,7 @@ int deepest_bank(const WarpAccess& access, LaneMask lanes, BankLayout layout, Sa
   for_each_bit(lanes, [&](int lane) {
     const uint64_t first_word = access.address[lane] >> word_shift;
     auto bank = static_cast<int>((banks & (banks - 1)) == 0 ? first_word & (banks - 1) : first_word % banks);
-    if (same_word == SameWord::kShared && depth[bank] != 0 &&
+    if (access.same_word != SameWord::kSerialised && depth[bank] != 0 &&
         std::find(seen.begin(), seen_end, first_word) != seen_end)
       return;
     *seen_end++ = first_word;
@@ -49,13 +51,13 @@ int deepest_bank(const WarpAccess& access, LaneMask lanes, BankLayout layout, Sa
 
 }  // namespace
 
-BankCost bank_cost(const WarpAccess& access, BankLayout banks, SameWord same_word) {
+BankCost bank_cost(const WarpAccess& access, BankLayout banks) {
   const int phase_lanes = lanes_per_phase(access, banks.bytes);
   BankCost cost;
   for (int first = 0; first < kWarpSize; first += phase_lanes) {
     const auto lanes = static_cast<LaneMask>(access.lanes & (low_bits(phase_lanes) << first));
     if (lanes == 0) continue;
-    const int wavefronts = deepest_bank(access, lanes, banks, same_word);
+    const int wavefronts = deepest_bank(access, lanes, banks);
     cost.wavefronts += wavefronts;
     cost.conflicts += wavefronts - 1;
   }

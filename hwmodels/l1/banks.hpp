@@ -12,10 +12,7 @@ struct BankCost {
   int conflicts = 0;  ///< Wavefronts beyond those that the access's width alone needs.
 };
 
-/// Whether lanes that name the same word are served together. They are for loads and stores, not atomics.
-enum class SameWord : uint8_t { kShared, kSerialised };
-
 /// The cost of an access to the banked data array that shared memory and L1 have in common.
-BankCost bank_cost(const WarpAccess& access, BankLayout banks, SameWord same_word = SameWord::kShared);
+BankCost bank_cost(const WarpAccess& access, BankLayout banks);
 
 }  // namespace memwarp

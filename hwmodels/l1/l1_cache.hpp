@@ -10,7 +10,8 @@ namespace memwarp {
 class L1Cache {
  public:
   L1Cache(const L1Config& config, const LineGeometry& geometry, uint64_t carveout_bytes)
-      : tags_((config.size - carveout_bytes) / geometry.line_bytes, config.ways, config.replacement) {}
+      : tags_((config.size - std::min(carveout_bytes + config.reserved, config.size)) / geometry.line_bytes,
+              config.ways, config.replacement) {}
 
   struct Lookup {
     SectorMask hits = 0;

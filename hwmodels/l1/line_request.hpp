@@ -18,9 +18,15 @@ constexpr Request::Kind request_kind(OpClass op) {
 
 constexpr bool is_cached(Space space) { return space == Space::kGlobal || space == Space::kLocal; }
 
+constexpr SameWord same_word_rule(OpClass op, Space space) {
+  if (op == OpClass::kAtomic && space == Space::kShared) return SameWord::kSerialised;
+  return op == OpClass::kLoad ? SameWord::kShared : SameWord::kMerged;
+}
+
 /// What all of an instruction's requests have in common.
 inline Request blank_request(const Instruction& instruction) {
   return {.prefetch_bytes = instruction.memory.prefetch_bytes,
+          .atomic = instruction.memory.atomic,
           .retention = retention_of(instruction.memory.l2),
           .kind = request_kind(instruction.op)};
 }
@@ -31,7 +37,7 @@ inline Request line_request(Request request, uint64_t line, const LineAccess& pa
   request.sectors = part.sectors;
   request.complete = part.complete;
   request.site = site;
-  if (request.kind == Request::Kind::kAtomic)
+  if (request.kind == Request::Kind::kAtomic && request.atomic != AtomicKind::kWarpSum)
     request.atomic_depth = static_cast<uint8_t>(ceil_div(part.lanes, part.distinct_addresses));
   return request;
 }

@@ -1,6 +1,7 @@
 #include "hwmodels/l1/load_store_unit.hpp"
 
 #include <bit>
+#include <functional>
 
 namespace memwarp {
 
@@ -14,15 +15,18 @@ LoadStoreUnit::LoadStoreUnit(const GpuConfig& config, const WhatIf& what_if, Por
                         config.sm_clock().cycles(config.sm.constant_latency_cycles)},
       mio_(config.sm.mio, config.sm.schedulers, config.sm_clock()),
       port_(config.crossbar.sm_write_bytes_per_cycle, config.l2_clock()),
+      stores_(config.l1, geometry_, config.sm_clock()),
       config_(&config),
       clock_(config.sm_clock()),
-      shuffle_wavefronts_(static_cast<int>(std::ceil(kWarpSize / config.sm.shuffles_per_cycle))) {}
+      shuffle_wavefronts_(static_cast<int>(std::ceil(kWarpSize / config.sm.shuffles_per_cycle))),
+      constants_(config.sm.constant_cache, clock_) {}
 
-void LoadStoreUnit::begin_launch(uint64_t carveout_bytes, bool has_clusters) {
+void LoadStoreUnit::begin_launch(uint64_t carveout_bytes, bool has_clusters, double port_shares) {
   has_clusters_ = has_clusters;
   room_ = {config_->l1.max_reads_in_flight, config_->l1.max_writes_in_flight};
   mio_.clear();
-  port_.clear();
+  port_ = Link(config_->crossbar.sm_write_bytes_per_cycle * port_shares, config_->l2_clock());
+  constants_.clear();
   tma_ = cluster_link_ = {};
   if (std::exchange(carveout_bytes_, carveout_bytes) == carveout_bytes && l1_) {
     l1_->clear();
@@ -46,6 +50,7 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
     mio_.occupy(now, bank_wavefronts);
     return {now, now};
   }
+  if (access.space == Space::kConstant) return read_constant(now, origin.scheduler, access, bank_wavefronts);
   // A copy's data passes the banks once, on its way into shared memory.
   const int wavefronts =
       std::max(split.instruction->memory.asynchronous ? 1 : bank_wavefronts, split.tag_wavefronts);
@@ -56,6 +61,18 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
   if (has_clusters_ && access.address(std::countr_zero(access.lanes)) >> kRankShift != 0)
     return access_other_block(passage, split);
   return {passage.queued, ready};
+}
+
+[[gnu::noinline]] LoadStoreUnit::Issued LoadStoreUnit::read_constant(Time now, int scheduler,
+                                                                     const stream::Access& access,
+                                                                     int words) {
+  const Mio::Passage passage =
+      mio_.pass(now, scheduler, static_cast<int>(words * config_->sm.constant_cache.address_cycles));
+  Time filled = passage.finished;
+  for_each_bit(words == 1 ? std::bit_floor(access.lanes) : access.lanes, [&](int lane) {
+    filled = std::max(filled, constants_.read(passage.started, access.address(lane)));
+  });
+  return {passage.queued, filled + latency_by_space_[static_cast<size_t>(Space::kConstant)]};
 }
 
 [[gnu::noinline]] LoadStoreUnit::Issued LoadStoreUnit::access_other_block(const Mio::Passage& passage,
@@ -87,13 +104,33 @@ Time LoadStoreUnit::read_operands(Time now, uint32_t bytes) {
 [[gnu::always_inline]] inline void LoadStoreUnit::send(Time departure, Request& request) {
   request.sm = ports_.sm;
   request.payload_bytes = static_cast<uint16_t>(request.writes() ? geometry_.bytes_of(request.sectors) : 0);
-  request.time = port_.enter(departure, request.payload_bytes);
+  const int mask_bytes = request.bytes == nullptr ? 0 : config_->crossbar.mask_bytes;
+  request.time = port_.enter(departure, request.payload_bytes + mask_bytes);
   ports_.requests->push(request);
+}
+
+[[gnu::noinline]] void LoadStoreUnit::send_store(Request& request, const ByteMask& bytes) {
+  if (request.complete != request.sectors) {
+    std::unique_ptr<ByteMask>& kept = written_bytes_[request.tag = written_bytes_.take()];
+    if (!kept) kept = std::make_unique<ByteMask>();
+    request.bytes = &(*kept = bytes);
+  }
+  send(request.time, request);
+}
+
+[[gnu::noinline]] void LoadStoreUnit::hold_store(Time departure, Request request, const ByteMask& bytes) {
+  request.time = departure;
+  if (!stores_.add(request, bytes, std::bind_front(&LoadStoreUnit::send_store, this))) --room_[1];
+}
+
+[[gnu::noinline]] void LoadStoreUnit::release_due_stores(Time until) {
+  stores_.release_before(until, std::bind_front(&LoadStoreUnit::send_store, this));
 }
 
 int LoadStoreUnit::access_lines(Time departure, const Origin& origin, const SplitAccess& access) {
   AccessCounter& counter = *ports_.counter;
   const Instruction& instruction = *access.instruction;
+  release_stores(departure);
   int waits = 0;
   for (const LineAccess& part : access.parts()) {
     Request request = counter.request_of(access, part);
@@ -116,9 +153,8 @@ int LoadStoreUnit::access_lines(Time departure, const Origin& origin, const Spli
     } else if (whole_sector_writes_) {
       request.complete = request.sectors;
     } else if (request.kind == Request::Kind::kWrite && request.complete != request.sectors) {
-      std::unique_ptr<ByteMask>& bytes = written_bytes_[request.tag = written_bytes_.take()];
-      if (!bytes) bytes = std::make_unique<ByteMask>();
-      request.bytes = &(*bytes = access.bytes_of(part));
+      hold_store(departure, request, access.bytes_of(part));
+      continue;
     }
     --room_[reads ? 0 : 1];
     send(departure, request);

@@ -4,7 +4,9 @@
 
 #include "hwmodels/interconnect/link.hpp"
 #include "hwmodels/l1/access_counter.hpp"
+#include "hwmodels/l1/constant_cache.hpp"
 #include "hwmodels/l1/l1_cache.hpp"
+#include "hwmodels/l1/store_merger.hpp"
 #include "hwmodels/l2/prefetcher.hpp"
 #include "hwmodels/sm/mio.hpp"
 #include "hwmodels/time_queue.hpp"
@@ -35,7 +37,7 @@ class LoadStoreUnit {
   };
 
   LoadStoreUnit(const GpuConfig& config, const WhatIf& what_if, Ports ports);
-  void begin_launch(uint64_t carveout_bytes, bool has_clusters);
+  void begin_launch(uint64_t carveout_bytes, bool has_clusters, double port_shares);
 
   /// Whether the SM has as many requests in flight as it may, so that an access of this kind must wait.
   bool is_full(bool for_writes) const { return room_[for_writes ? 1 : 0] <= 0; }
@@ -46,6 +48,12 @@ class LoadStoreUnit {
   Issued copy_in_bulk(Time now, const Origin& origin, const stream::Access& access);
   /// For a `wgmma`. Returns when the bytes have been read.
   Time read_operands(Time now, uint32_t bytes);
+
+  /// Sends the stores that have waited in vain for others until then. Returns when the next is due.
+  Time release_stores(Time until) {
+    if (stores_.next_time() < until) release_due_stores(until);
+    return stores_.next_time();
+  }
 
   void foresee_data(PoolId tag) const { mshrs_.preload_line(tag); }
   /// Ends a request, and calls `notify` with each waiter for its data.
@@ -63,6 +71,10 @@ class LoadStoreUnit {
   /// Looks the lines up in L1 and sends on what must go to L2. Returns how many fills the waiter waits for.
   int access_lines(Time departure, const Origin& origin, const SplitAccess& access);
   void send(Time departure, Request& request);
+  void send_store(Request& request, const ByteMask& bytes);
+  void hold_store(Time departure, Request request, const ByteMask& bytes);
+  void release_due_stores(Time until);
+  Issued read_constant(Time now, int scheduler, const stream::Access& access, int words);
   void prefetch(Time departure, const Origin& origin, const SplitAccess& access, uint32_t site);
   Issued access_other_block(const Mio::Passage& passage, const SplitAccess& access);
 
@@ -74,6 +86,7 @@ class LoadStoreUnit {
   std::array<Time, 4> latency_by_space_;
   Mio mio_;
   Link port_;
+  StoreMerger stores_;
   MshrTable mshrs_;
   std::optional<L1Cache> l1_;
   std::unique_ptr<Prefetcher> prefetcher_;
@@ -81,6 +94,7 @@ class LoadStoreUnit {
   Clock clock_;
   uint64_t carveout_bytes_ = 0;
   int shuffle_wavefronts_;
+  ConstantCache constants_;
   Resource tma_;
   Resource cluster_link_;
   Pool<std::unique_ptr<ByteMask>> written_bytes_;  ///< Of the writes in flight, which point to them.

@@ -6,6 +6,13 @@
 
 namespace memwarp {
 
+struct AtomicConfig {
+  double integer_cycles = 1;
+  double float_cycles = 1;
+  double sector_cycles = 1;
+  double fp64_sector_cycles = 1;
+};
+
 /// The keys are described in hwmodels/config/keys.cpp.
 struct L2Config {
   uint64_t size = 0;
@@ -21,6 +28,9 @@ struct L2Config {
   double write_bytes_per_cycle = 0;
   double rewrite_cycles = 0;
   double persisting_share = 0;
+  double dirty_share = 1;
+  double partial_share = 1;
+  AtomicConfig atomic;
   PolicyName replacement = "lru";
   PolicyName mapping = "hashed";
   PolicyName write_handling = "write_back";

@@ -6,6 +6,8 @@ L2Protocol::L2Protocol(const L2Config& config, const LineGeometry& geometry,
                        const PersistingWindow& persisting, uint64_t capacity_lines)
     : geometry_(geometry),
       fetch_bytes_(config.fetch_bytes),
+      dirty_share_(config.dirty_share),
+      partial_share_(config.partial_share),
       write_handling_(find_policy<WriteHandlingPolicy>(config.write_handling).make()),
       first_persisting_line_(persisting.address >> geometry.line_shift()),
       persisting_lines_(
@@ -34,10 +36,14 @@ SectorMask L2Protocol::write(L2Cache& l2, const Request& request, int unit_bytes
     L2Effect of_update;
     write_handling_->write(contents, {access.within_slice(), request.sectors, nullptr, writer}, of_update);
     effect.passed_on = of_update.passed_on;
-    return effect.read.outcome.hits;
+  } else {
+    write_handling_->write(contents, {access.within_slice(), request.complete, request.bytes, writer},
+                           effect);
+    counts[request.site][Counter::kPartialFillBytes] += geometry_.bytes_of(effect.read.outcome.fetch);
   }
-  write_handling_->write(contents, {access.within_slice(), request.complete, request.bytes, writer}, effect);
-  counts[request.site][Counter::kPartialFillBytes] += geometry_.bytes_of(effect.read.outcome.fetch);
+  if (effect.passed_on.sectors == 0)
+    effect.passed_on = contents.clean_surplus(access.within_slice(), dirty_share_, partial_share_);
+  if (is_atomic) return effect.read.outcome.hits;
   return effect.is_kept ? request.sectors & ~effect.read.outcome.fetch : 0;
 }
 

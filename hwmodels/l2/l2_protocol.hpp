@@ -70,6 +70,8 @@ class L2Protocol {
 
   LineGeometry geometry_;
   int fetch_bytes_;
+  double dirty_share_;
+  double partial_share_;
   std::unique_ptr<const WriteHandling> write_handling_;
   uint64_t first_persisting_line_;
   uint64_t persisting_lines_;  ///< As much of the launch's window as the set-aside holds.

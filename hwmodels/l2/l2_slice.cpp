@@ -136,7 +136,7 @@ void L2Slice::on_fill(const Request& fill) {
     return compressed_->write_back(now, *units, writeback, site);
   // Nothing else waits for the read that completes a sector, so without this such reads would pile up.
   Time merge_wait = 0;
-  if (const int bytes = geometry_.bytes_of(writeback.incomplete); bytes != 0) {
+  if (const int bytes = geometry_.bytes_of(writeback.incomplete); bytes != 0 && config_->dram.ecc) {
     (*ports_.counts)[site][Counter::kPartialFillBytes] += bytes;
     merge_wait = memory_.read(now, {writeback.line, writeback.incomplete, bytes, site}, kNoItem);
   }

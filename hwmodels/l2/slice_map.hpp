@@ -50,9 +50,8 @@ class SliceMap {
   Home home_among_many(uint64_t line) const;
 
   SlicePlace place(Home home, int partition) const {
-    // Every partition is home to a line of this index. Their copies must not all meet in one set.
-    if (many_partitions_ && home.partition != partition) [[unlikely]]
-      home.index += mix_bits(home.partition + 1) >> 24;
+    // Every partition is home to a line of this index. They must not all meet in one slice and set.
+    if (home.partition != partition) home.index += mix_bits(home.partition + 1) >> 24;
     const auto [bin, round] = slices_[partition]->place(home.index >> chunk_shift_);
     return {bin * partitions_ + partition, (round << chunk_shift_) | (home.index & chunk_mask_)};
   }

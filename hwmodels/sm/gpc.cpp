@@ -11,9 +11,12 @@ Gpc::Gpc(const GpuConfig& config, const WhatIf& what_if, uint32_t index, SliceMa
       partition_(crossbar_.partition_of(index)),
       map_(std::move(map)),
       link_in_(config.crossbar.gpc_bytes_per_cycle, config.l2_clock()),
-      link_out_(link_in_) {}
+      link_out_(link_in_),
+      reads_(config.crossbar.merged_reads) {}
 
-void Gpc::begin_launch(const Sm::Launch& launch) {
+void Gpc::begin_launch(const GpuConfig& config, const Sm::Launch& launch) {
+  if (std::exchange(config_, &config) != &config) sms_.clear();
+  if (link_in_.busy() != 0) reads_.clear();
   link_in_.clear();
   link_out_.clear();
   requests_.rewind();
@@ -37,19 +40,22 @@ void Gpc::begin_launch(const Sm::Launch& launch) {
 Time Gpc::advance(Time until) {
   if (due_.empty()) return kNever;
   requests_.skip_to(std::min(tick_of(std::min(std::ranges::min(due_), until)), requests_.next_tick()));
-  Time next = kNever;
   for (size_t sm = 0; sm < due_.size(); ++sm) {
     if (due_[sm] < until) due_[sm] = sms_[sm]->advance(until);
-    next = std::min(next, due_[sm]);
   }
   requests_.pop_until(tick_of(until), [&](Request& request) {
+    const auto deliver_now = [&](Answer answer) {
+      answer.time = std::max(answer.time, until);
+      deliver(answer);
+    };
+    if (request.kind == Request::Kind::kRead && reads_.is_on() && reads_.join(request, deliver_now)) return;
     // A prefetch needs no copy in the near partition.
     request.kind == Request::Kind::kPrefetch ? map_.address_home(request) : map_.address(request, partition_);
     request.source = index_;
     request.time = link_out_.enter(request.time, request.payload_bytes) + crossbar_.out_latency();
     ports_.slices->send(request);
   });
-  return std::min(next, time_of(requests_.next_tick()));
+  return std::min(std::ranges::min(due_), time_of(requests_.next_tick()));
 }
 
 void Gpc::add_busy(Time now, Figures<Busy>& busy) const {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "hwmodels/l2/slice_map.hpp"
+#include "hwmodels/sm/read_merger.hpp"
 #include "hwmodels/sm/sm.hpp"
 
 namespace memwarp {
@@ -20,11 +21,13 @@ class Gpc {
 
   Gpc(const GpuConfig& config, const WhatIf& what_if, uint32_t index, SliceMap map, Ports ports);
 
-  void begin_launch(const Sm::Launch& launch);
+  /// The `config` may differ from the first in the SMs' clock.
+  void begin_launch(const GpuConfig& config, const Sm::Launch& launch);
   void receive(Answer answer) {
     if (answer.kind <= Answer::Kind::kAtomicData)
       answer.time = link_in_.enter(answer.time, answer.payload_bytes);
-    due_[answer.sm] = std::min(due_[answer.sm], sms_[answer.sm]->receive(answer));
+    if (answer.kind != Answer::Kind::kReadData || !reads_.is_on()) return deliver(answer);
+    reads_.on_answer(answer, [this](const Answer& copy) { deliver(copy); });
   }
   /// Runs its SMs up to `until`, and sends their requests on. Returns when it next has something to do.
   Time advance(Time until);
@@ -35,6 +38,10 @@ class Gpc {
   void add_busy(Time now, Figures<Busy>& busy) const;
 
  private:
+  void deliver(const Answer& answer) {
+    due_[answer.sm] = std::min(due_[answer.sm], sms_[answer.sm]->receive(answer));
+  }
+
   const GpuConfig* config_;
   WhatIf what_if_;
   uint16_t index_;
@@ -44,6 +51,7 @@ class Gpc {
   SliceMap map_;
   Link link_in_;
   Link link_out_;
+  ReadMerger reads_;
   std::vector<std::unique_ptr<Sm>> sms_;  ///< Each is made when a launch first needs it.
   std::vector<Time> due_;
   TimeQueue<Request> requests_;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kRegisterGranule = 256;
 constexpr uint64_t kSharedGranuleBytes = 128;
+constexpr int kLargestBlock = 1024;
 constexpr int kUnlimited = std::numeric_limits<int>::max();
 
 /// The smallest carve-out that holds `bytes`, or the largest there is.
@@ -27,6 +28,18 @@ int blocks_by_registers(const SmConfig& sm, int registers_per_thread, int warps_
   if (registers_per_thread == 0) return kUnlimited;
   const int per_warp = round_up(registers_per_thread * kWarpSize, kRegisterGranule);
   return sm.registers / sm.schedulers / per_warp * sm.schedulers / warps_per_block;
+}
+
+/// With no preference the driver leaves room for the blocks of another kernel too, as long as L1 keeps half.
+uint64_t default_carveout(const SmConfig& sm, const BlockDemand& block, uint64_t shared_per_block,
+                          int blocks) {
+  const int warps_per_block = ceil_div(block.threads, kWarpSize);
+  const int spare_blocks = block.shared_bytes == 0 ? 4 * (sm.max_warps / warps_per_block)
+                           : blocks == 1 || block.threads == kLargestBlock ? blocks
+                                                                           : 2 * blocks;
+  const uint64_t spare_bytes =
+      std::min(std::min(spare_blocks, sm.max_blocks) * shared_per_block, sm.shared_size / 2);
+  return carveout_for(sm, std::max(blocks * shared_per_block, spare_bytes));
 }
 
 }  // namespace
@@ -47,12 +60,11 @@ Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& block) {
   }};
   const auto [blocks, limiter] =
       *std::ranges::min_element(limits, {}, [](const auto& limit) { return limit.first; });
-  // With no preference, L1 keeps whatever the resident blocks do not need.
   return {.blocks = blocks,
           .warps = blocks * warps_per_block,
           .limiter = limiter,
-          .carveout_bytes =
-              block.carveout_percent ? carveout_bytes : carveout_for(sm, blocks * shared_per_block)};
+          .carveout_bytes = block.carveout_percent ? carveout_bytes
+                                                   : default_carveout(sm, block, shared_per_block, blocks)};
 }
 
 }  // namespace memwarp

@@ -1,6 +1,8 @@
 #include "hwmodels/sm/schedule.hpp"
 
+#include <ranges>
 #include <span>
+#include <utility>
 
 namespace memwarp {
 namespace {
@@ -41,7 +43,7 @@ double latency_cycles(OpClass op, const GpuConfig& config) {
       return config.sm.branch_cycles;
     // A fence waits for a round trip to L2.
     case OpClass::kFence:
-      return config.l2_round_trip_cycles();
+      return config.l2_round_trip_cycles() + config.sm.fence_cycles;
     default:
       return 0;
   }
@@ -106,6 +108,7 @@ class ScheduleBuilder {
   Schedule build() {
     assign_slots();
     for (const Run& run : code_->runs) add_run(run);
+    name_waits_of_final_writes();
     return std::move(schedule_);
   }
 
@@ -127,6 +130,21 @@ class ScheduleBuilder {
       if (may_reach_l2(instruction)) schedule_.long_slots |= bit;
     }
     schedule_.slot_count = std::min(reserved + used, kMaxSlots);
+  }
+
+  /// No load follows a write after which the kernel runs straight to its end.
+  void name_waits_of_final_writes() {
+    WarpState state = WarpState::kDrain;
+    for (Step& step : std::views::reverse(schedule_.steps)) {
+      const auto own = std::span(code_->instructions).subspan(step.instruction);
+      if (std::ranges::count(own.first(std::min<size_t>(step.instructions, own.size())), OpClass::kBranch,
+                             &Instruction::op) != 0 &&
+          schedule_.long_slots != 0)
+        return;
+      if (!step.may_reach_l2) continue;
+      if (step.slot != Step::kNoSlot) return;
+      step.state_when_full = std::exchange(state, WarpState::kMioThrottle);
+    }
   }
 
   void add_run(const Run& run) {
@@ -188,6 +206,8 @@ class ScheduleBuilder {
   void close_step() {
     SegmentCost& cost = schedule_.steps.back().cost;
     const double end = segment_.end(config_->sm);
+    schedule_.steps.back().instructions = static_cast<uint8_t>(segment_.instructions);
+    schedule_.instructions += segment_.instructions;
     cost.issue = clock_.cycles(segment_.instructions);
     cost.alone = clock_.cycles(end - segment_.start);
     for (int pipe = 0; const double cycles : segment_.pipe_cycles(config_->sm))

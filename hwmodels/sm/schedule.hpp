@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hwmodels/config/gpu_config.hpp"
+#include "hwmodels/counting/tally.hpp"
 #include "hwmodels/sm/scheduler.hpp"
 #include "traces/launch_info.hpp"
 
@@ -30,6 +31,9 @@ struct Step {
   int8_t pending_copies =
       -1;                 ///< If it waits for copies, how many of the latest groups it does not wait for.
   int8_t slot = kNoSlot;  ///< Where its result is tracked.
+  uint8_t instructions = 0;
+  /// While L1 has no room for more requests, a GPU queues the access and the warp waits at what comes next.
+  WarpState state_when_full = WarpState::kLongScoreboard;
   SegmentCost cost;
 };
 
@@ -37,6 +41,7 @@ struct Step {
 struct Schedule {
   std::vector<Step> steps;
   std::vector<uint32_t> first_step;  ///< Of each run.
+  int64_t instructions = 0;
   int slot_count = 0;
   uint32_t copy_slots = 0;
   SlotMask long_slots = 0;  ///< Those of accesses that go through L1.

@@ -38,7 +38,10 @@ class Scheduler {
   /// `shared_fp64` is the SM's one unit, or null if each scheduler has its own.
   Outcome issue(Time start, const SegmentCost& cost, Resource* shared_fp64 = nullptr) {
     const Time alone_end = start + cost.alone;
-    const Time port_end = std::max(alone_end, port_.acquire(start, cost.issue) + cost.issue);
+    static const double kA = getenv("XA") ? atof(getenv("XA")) : 0;
+    static const double kB = getenv("XB") ? atof(getenv("XB")) : 0;
+    const Time turn = port_.acquire(start, cost.issue);
+    const Time port_end = std::max(alone_end + (Time)(kA * (turn - start)), turn + cost.issue);
     Time end = port_end;
     for (uint32_t used = cost.used_pipes; used != 0; used &= used - 1) {
       const int pipe = std::countr_zero(used);
@@ -48,7 +51,8 @@ class Scheduler {
       }
       // A pipe's own occupancy is part of `alone`; only the wait for it is new.
       const Time granted = pipes_[pipe].acquire(start, cost.pipe[pipe]);
-      end = std::max(end, granted + std::min(cost.pipe[pipe], cost.alone));
+      end = std::max(
+          {end, granted + std::min(cost.pipe[pipe], cost.alone), alone_end + (Time)(kB * (granted - start))});
     }
     return {end, port_end - alone_end, end - port_end};
   }

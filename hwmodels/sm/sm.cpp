@@ -24,10 +24,12 @@ Sm::Sm(const GpuConfig& config, const WhatIf& what_if, uint32_t index, Ports por
       shared_fp64_(config.sm.shares_fp64() ? &fp64_ : nullptr),
       l1_latency_(config.sm_clock().cycles(config.l1.latency_cycles)),
       store_drain_(config.sm_clock().cycles(config.launch.store_drain_cycles)),
+      code_(config.sm.code_cache, config.sm_clock()),
       lsu_(config, what_if, ports.memory),
       config_(&config),
       index_(index),
       barrier_latency_(config.sm_clock().cycles(config.sm.barrier_cycles)),
+      barrier_interval_(config.sm_clock().cycles(config.sm.barrier_warp_cycles)),
       warp_interval_(config.sm_clock().cycles(config.launch.warp_interval_cycles)),
       own_board_([this](const Answer& wake) { end_wait(wake); }) {}
 
@@ -49,10 +51,12 @@ void Sm::begin_launch(const Launch& launch) {
     warp.local_memory = local_memory_of(*launch.info, block_slot, warp.id % warps_per_block_);
   }
   schedulers_.assign(config.schedulers, {});
-  lsu_.begin_launch(launch.carveout_bytes, launch.info->cluster != Dim3{});
+  const double port_shares = config_->crossbar.port_shares(index_, launch.block_slots, config.count);
+  lsu_.begin_launch(launch.carveout_bytes, launch.info->cluster != Dim3{}, port_shares);
+  code_.begin_launch(launch.schedule->instructions, launch.schedule->steps.size());
   own_board_.begin_launch(1);
-  port_.clear();
-  warp_launcher_ = fp64_ = {};
+  port_ = Link(config_->crossbar.sm_read_bytes_per_cycle * port_shares, config_->l2_clock());
+  warp_launcher_ = barrier_unit_ = fp64_ = {};
   last_resumed_ = ~uint32_t{0};
   last_activity_ = active_ = active_until_ = 0;
 }
@@ -109,17 +113,23 @@ void Sm::on_item(Time now, Warp& warp) {
 
 void Sm::on_segment(Time now, Warp& warp) {
   const SegmentCost& cost = warp.step->cost;
-  const Scheduler::Outcome outcome = schedulers_[warp.scheduler].issue(now, cost, shared_fp64_);
+  Scheduler::Outcome outcome = schedulers_[warp.scheduler].issue(now, cost, shared_fp64_);
   warp.charge(WarpState::kSelected, cost.issue);
   warp.charge(WarpState::kWait, cost.alone - cost.issue);
   warp.charge(WarpState::kNotSelected, outcome.not_selected);
   warp.charge(WarpState::kMathPipeThrottle, outcome.pipe_throttle);
+  if (code_.can_miss()) [[unlikely]] {
+    const Time fetched =
+        code_.fetch(now, warp.step - launch_.schedule->steps.data(), warp.step->instructions);
+    warp.charge(WarpState::kNoInstruction, std::max<Time>(fetched - outcome.end, 0));
+    outcome.end = std::max(outcome.end, fetched);
+  }
   if (warp.step->ends_run) return on_item(outcome.end, warp);
   ++warp.step;
   await_operands(outcome.end, warp);
 }
 
-Time Sm::issue_to_mio(Time now, Warp& warp) {
+void Sm::issue_to_mio(Time now, Warp& warp) {
   const int slot = warp.step->slot == Step::kCopySlot ? warp.copy_group : warp.step->slot;
   const OpClass op = warp.step->op;
   LoadStoreUnit::Issued issued{now, now};
@@ -146,25 +156,23 @@ Time Sm::issue_to_mio(Time now, Warp& warp) {
     if (issued.waits > 0) warp.outstanding |= SlotMask{1} << slot;
   }
   warp.charge(stall, issued.queued - now);
-  return issued.queued;
+  issued.queued == now ? on_segment(now, warp)
+                       : events_.push({issued.queued, warp.id, WarpEvent::Kind::kSegment});
 }
 
 void Sm::on_step(Time now, Warp& warp) {
   const Step& step = *warp.step;
   if (step.commits_copies) warp.copy_group = (warp.copy_group + 1) % kCopySlots;
-  if (step.uses_mio) {
-    if (has_semaphores(step.op))
-      return issue_with_semaphores(now, warp, launch_.info->code.instructions[step.instruction]);
-    if (const bool writes = step.op != OpClass::kLoad; step.may_reach_l2 && lsu_.is_full(writes)) {
-      warp.stalled_since = now;
-      // A scheduler stays with a warp for as long as it can issue, so the warp's accesses stay together.
-      std::deque<uint32_t>& throttled = throttled_[writes ? 1 : 0];
-      return warp.id == last_resumed_ ? throttled.push_front(warp.id) : throttled.push_back(warp.id);
-    }
-    if (const Time queued = issue_to_mio(now, warp); queued != now)
-      return events_.push({queued, warp.id, WarpEvent::Kind::kSegment});
+  if (!step.uses_mio) return on_segment(now, warp);
+  if (has_semaphores(step.op))
+    return issue_with_semaphores(now, warp, launch_.info->code.instructions[step.instruction]);
+  if (const bool writes = step.op != OpClass::kLoad; step.may_reach_l2 && lsu_.is_full(writes)) {
+    warp.stalled_since = now;
+    // A scheduler stays with a warp for as long as it can issue, so the warp's accesses stay together.
+    std::deque<uint32_t>& throttled = throttled_[writes ? 1 : 0];
+    return warp.id == last_resumed_ ? throttled.push_front(warp.id) : throttled.push_back(warp.id);
   }
-  on_segment(now, warp);
+  issue_to_mio(now, warp);
 }
 
 [[gnu::noinline, gnu::flatten]] void Sm::resume_throttled(Time now, bool writes) {
@@ -173,10 +181,8 @@ void Sm::on_step(Time now, Warp& warp) {
     Warp& warp = warps_[last_resumed_ = throttled.front()];
     throttled.pop_front();
     const Time resumed = std::max(now, warp.stalled_since);
-    warp.charge(WarpState::kLgThrottle, resumed - warp.stalled_since);
-    const Time queued = issue_to_mio(resumed, warp);
-    queued == resumed ? on_segment(resumed, warp)
-                      : events_.push({queued, warp.id, WarpEvent::Kind::kSegment});
+    warp.charge(warp.step->state_when_full, resumed - warp.stalled_since);
+    issue_to_mio(resumed, warp);
   }
 }
 
@@ -220,7 +226,7 @@ void Sm::on_notice(const Answer& notice) {
         event.kind == WarpEvent::Kind::kItem ? on_item(event.time, warp) : on_exit(event.time, warp);
       }
     }
-    if (next_answer >= until) return std::min(next_answer, events_.next_time());
+    if (next_answer >= until) return std::min({next_answer, events_.next_time(), lsu_.release_stores(until)});
     next_answer == data_.next_time() ? on_answer(data_.pop()) : on_notice(notices_.pop());
   }
 }

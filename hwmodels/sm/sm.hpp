@@ -5,6 +5,7 @@
 #include "hwmodels/dispatch/dispatcher.hpp"
 #include "hwmodels/l1/load_store_unit.hpp"
 #include "hwmodels/short_queue.hpp"
+#include "hwmodels/sm/code_cache.hpp"
 #include "hwmodels/sm/schedule.hpp"
 #include "hwmodels/sm/signal_board.hpp"
 
@@ -127,8 +128,7 @@ class Sm {
   void on_item(Time now, Warp& warp);
   void await_operands(Time from, Warp& warp);
   void on_step(Time now, Warp& warp);
-  /// Returns when the warp can go on.
-  Time issue_to_mio(Time now, Warp& warp);
+  void issue_to_mio(Time now, Warp& warp);
   void on_segment(Time now, Warp& warp);
   void on_exit(Time now, const Warp& warp);
   void on_answer(Arrival answer);
@@ -162,6 +162,7 @@ class Sm {
   Time l1_latency_;
   Time store_drain_;
   Time last_activity_ = 0;
+  CodeCache code_;
   LoadStoreUnit lsu_;
   std::array<std::deque<uint32_t>, 2> throttled_;  ///< Warps that wait to read, and to write.
   uint32_t last_resumed_ = 0;
@@ -170,10 +171,12 @@ class Sm {
   uint32_t index_;
   uint32_t warps_per_block_ = 0;
   Time barrier_latency_;
+  Time barrier_interval_;
   Time warp_interval_;
   std::vector<Block> blocks_;
   std::vector<Slot> slots_;
   Resource warp_launcher_;
+  Resource barrier_unit_;
   Resource fp64_;
   SignalBoard own_board_;
   Pool<BulkLoad> bulk_loads_;

@@ -21,6 +21,21 @@ struct TensorConfig {
   double narrow_macs_per_cycle = 0;
   double group_macs_per_cycle = 0;
   double latency_cycles = 0;
+  double group_latency_cycles = 0;
+  double max_clock_mhz = 0;
+};
+
+struct CodeCacheConfig {
+  uint64_t size = 0;
+  double miss_cycles = 3;
+  uint64_t gpc_size = uint64_t{128} << 10;
+  double gpc_miss_cycles = 6;
+};
+
+struct ConstantCacheConfig {
+  uint64_t size = 0;
+  double address_cycles = 1;
+  double miss_cycles = 100;
 };
 
 /// A way into or out of shared memory that passes the load and store units by.
@@ -37,6 +52,8 @@ struct MioConfig {
 
 struct LaunchConfig {
   double overhead_ns = 0;
+  double cold_ns = 0;
+  double page_walk_ns = 0;
   double gap_ns = 0;
   double block_interval_ns = 0;
   double block_latency_cycles = 0;
@@ -61,11 +78,17 @@ struct SmConfig {
   double special_register_cycles = 0;
   double branch_cycles = 0;
   double barrier_cycles = 0;
+  double barrier_warp_cycles = 0;
+  double cluster_barrier_cycles = 0;
+  double await_cycles = 0;
+  double fence_cycles = 0;
   double shuffles_per_cycle = 0;
   ArithmeticTable results_per_cycle;
   ArithmeticTable latency_cycles;
   TensorConfig tensor;
   MioConfig mio;
+  CodeCacheConfig code_cache;
+  ConstantCacheConfig constant_cache;
   PathConfig tma;
   PathConfig cluster;
 

@@ -20,7 +20,8 @@ void Sm::arrive_at_barrier(Time now, Warp& warp, const stream::Barrier& arrival)
 void Sm::release_if_complete(Time now, uint32_t block, uint32_t id) {
   Barrier& barrier = blocks_[block].barriers[id];
   if (barrier.arrived < (barrier.expected == 0 ? blocks_[block].running_warps : barrier.expected)) return;
-  const Time release = std::max(barrier.latest, now) + barrier_latency_;
+  Time release = barrier_unit_.acquire(std::max(barrier.latest, now), barrier.arrived * barrier_interval_) +
+                 barrier_latency_;
   barrier = {};
   blocks_[block].barriers_in_use &= ~(1U << id);
   for (Warp& warp : std::span(warps_).subspan(size_t{block} * warps_per_block_, warps_per_block_)) {
@@ -28,6 +29,7 @@ void Sm::release_if_complete(Time now, uint32_t block, uint32_t id) {
     warp.barrier = -1;
     warp.charge(WarpState::kBarrier, release - warp.stalled_since);
     events_.push({release, warp.id, WarpEvent::Kind::kItem});
+    release += barrier_interval_;
   }
 }
 
@@ -47,24 +49,29 @@ void Sm::issue_with_semaphores(Time now, Warp& warp, const Instruction& instruct
   if (is_bulk(instruction.op)) return issue_bulk(now, warp, instruction.op == OpClass::kBulkLoad);
   const uint64_t block = blocks_[warp.block].number;
   const SmConfig& config = config_->sm;
+  const Clock clock = config_->sm_clock();
   stream::Semaphore semaphore;
   for (bool more = true; more;) {
     const stream::Access access = warp.reader.access();
     semaphore = access.semaphore();
     more = access.continues;
     if (semaphore.counter == 0) continue;
-    if (instruction.op == OpClass::kSignal) signal(now, now + barrier_latency_, block, semaphore);
+    if (instruction.op == OpClass::kSignal) {
+      const double way_cycles = instruction.parameter != 0 ? config.cluster_barrier_cycles : 0;
+      signal(now, now + barrier_latency_ + clock.cycles(way_cycles), block, semaphore);
+    }
     if (instruction.op == OpClass::kSignalAfterCopies) signal_after_copies(now, warp, semaphore);
     if (instruction.op != OpClass::kGroupTensor) continue;
-    const Clock clock = config_->sm_clock();
     const Time duration =
         clock.cycles(instruction.parameter * config.schedulers / config.tensor.group_macs_per_cycle);
     const Time end = std::max(schedulers_[warp.scheduler].hold(Pipe::kTensor, now, duration),
                               lsu_.read_operands(now, semaphore.count));
-    signal(now, end + clock.cycles(config.tensor.latency_cycles), block, semaphore);
+    signal(now, end + clock.cycles(config.tensor.latency_cycles + config.tensor.group_latency_cycles), block,
+           semaphore);
   }
   if (instruction.op != OpClass::kAwait) return on_segment(now, warp);
-  warp.stalled_since = now;
+  warp.stalled_since = now + (instruction.parameter != 0 ? clock.cycles(config.await_cycles) : 0);
+  warp.charge(WarpState::kLongScoreboard, warp.stalled_since - now);
   const Answer wake{
       .tag = warp.id, .target = ports_.gpc, .sm = ports_.memory.sm, .kind = Answer::Kind::kWake};
   semaphore.counter == 0 ? end_wait(wake) : post({now, Signal::Kind::kAwait, block, semaphore, now, wake});

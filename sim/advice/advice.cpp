@@ -36,8 +36,8 @@ std::vector<Advice> advise(const GpuConfig& config, const RecordedLaunch& launch
       const double work_share =
           static_cast<double>(launch.info.grid.count()) / static_cast<double>(remedy.launch.grid.count());
       const double running_ns =
-          time(remedy.config, remedy.apply_to(launch), remedy.what_if) - config.launch.overhead_ns;
-      const double gain_ns = std::max(*before_ns - config.launch.overhead_ns - work_share * running_ns, 0.0);
+          time(remedy.config, remedy.apply_to(launch), remedy.what_if) - counts.overhead_ns;
+      const double gain_ns = std::max(*before_ns - counts.overhead_ns - work_share * running_ns, 0.0);
       suspect.advice.gain_us = gain_ns / 1000;
       if (suspect.is_glaring || gain_ns >= kLeastGain * counts.duration_ns)
         all.push_back(std::move(suspect.advice));

@@ -38,7 +38,7 @@ std::vector<Suspect> find_low_occupancy(const Evidence& evidence) {
   const bool blocks_wait = evidence.launch.grid.count() > uint64_t{1} * occupancy.blocks * config.sm.count;
   const bool is_low = 2 * occupancy.warps <= config.sm.max_warps && occupancy.limiter != "warps";
   if (!blocks_wait || !is_low ||
-      (find_bound(config, evidence.counts, evidence.totals.all).kind != "latency" &&
+      (find_bound(evidence.counts, evidence.totals.all).kind != "latency" &&
        evidence.stall_share(WarpState::kLongScoreboard) < kGlaringShare))
     return {};
 

@@ -27,7 +27,7 @@ struct Evidence {
 
   std::vector<Witness> witnesses(Space space) const;
   /// The time in which blocks run.
-  double running_ns() const { return counts.duration_ns - config.launch.overhead_ns; }
+  double running_ns() const { return counts.duration_ns - counts.overhead_ns; }
   double busy_share(Busy unit) const {
     return counts.tally.busy[unit] / std::max(running_ns() * kTimePerNs, 1.0);
   }

@@ -41,8 +41,8 @@ constexpr std::array kUnits = std::to_array<Unit>({
 
 }  // namespace
 
-Bound find_bound(const GpuConfig& config, const LaunchCounts& counts, const Totals& totals) {
-  const double overhead_share = config.launch.overhead_ns / counts.duration_ns;
+Bound find_bound(const LaunchCounts& counts, const Totals& totals) {
+  const double overhead_share = counts.overhead_ns / counts.duration_ns;
   if (overhead_share > 0.5)
     return {"launch", fmt::format("launch overhead ({:.0f}% of the time)", 100 * overhead_share)};
 

@@ -11,6 +11,6 @@ struct Bound {
   std::string text;
 };
 
-Bound find_bound(const GpuConfig& config, const LaunchCounts& counts, const Totals& totals);
+Bound find_bound(const LaunchCounts& counts, const Totals& totals);
 
 }  // namespace memwarp

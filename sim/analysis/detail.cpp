@@ -74,7 +74,7 @@ std::string target_name(const LaunchInfo& launch, const Site& site, const WarpAc
 Json launch_detail(const GpuConfig& config, const LaunchInfo& launch, const LaunchCounts& counts,
                    const LaunchTotals& totals) {
   Json detail{{"busy", busy_shares(counts)},    {"accesses", accesses(config, launch, counts)},
-              {"sms", config.sm.count},         {"overhead_ns", config.launch.overhead_ns},
+              {"sms", config.sm.count},         {"overhead_ns", counts.overhead_ns},
               {"gap_ns", config.launch.gap_ns}, {"line_stall_shares", Json::array()},
               {"samples", Json::array()},       {"blocks", Json::array()}};
   const auto warp_time = [](const Totals& part) {

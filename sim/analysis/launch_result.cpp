@@ -89,7 +89,7 @@ LaunchResult analyse(const GpuConfig& config, const LaunchInfo& launch, const La
                       .time_us = counts.duration_ns / 1000,
                       .time_error_us = counts.duration_error_ns / 1000,
                       .skipped_blocks = counts.skipped_blocks,
-                      .bound = find_bound(config, counts, totals.all),
+                      .bound = find_bound(counts, totals.all),
                       .occupancy_limiter = std::string(counts.occupancy.limiter),
                       .dirty_bytes_left = counts.dirty_bytes_left,
                       .metrics = evaluate({config, launch, counts, totals.all}, false),

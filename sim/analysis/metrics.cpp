@@ -100,6 +100,11 @@ void add_l1_metrics(Table& table) {
   table.push_back({"smsp__inst_executed_op_ldgsts.sum", "",
                    "Warp-wide asynchronous copies. They count as global loads too", kLineToo,
                    sum_of(kRequests, OpClass::kCopyIn)});
+  table.push_back({"l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ldgsts.sum", "",
+                   "Wavefronts of their writes to shared memory", kLineToo,
+                   sum_of(kWavefronts, OpClass::kCopyIn)});
+  table.push_back({"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ldgsts.sum", "",
+                   "Those that bank conflicts add", kLineToo, sum_of(kBankConflicts, OpClass::kCopyIn)});
   table.push_back({"l1tex__m_xbar2l1tex_read_sectors_mem_global_op_tma_ld.sum", "",
                    "Sectors that bulk copies bring in", kLineToo, sum_of(kSectors, OpClass::kBulkLoad)});
   table.push_back({"l1tex__t_output_wavefronts_pipe_lsu_mem_global_op_ld.sum", "",
@@ -121,6 +126,16 @@ double l2_sectors(In in) {
   return in.totals.sum(kL2ReadSectors) + in.totals.sum(kL2WriteSectors) + in.totals.sum(kBridgeSectors);
 }
 
+auto l2_hit_rate(OpClass plain, OpClass bulk) {
+  return [=](In in) {
+    const auto sum = [&](Counter counter) {
+      return in.totals.sum(counter, plain) + in.totals.sum(counter, bulk);
+    };
+    return percent(sum(kL2HitSectors) + sum(kBridgeHitSectors),
+                   sum(kL2ReadSectors) + sum(kL2WriteSectors) + sum(kBridgeSectors));
+  };
+}
+
 Table l2_and_dram_metrics() {
   return {
       {"lts__t_sectors_srcunit_tex_op_read.sum", "", "Sectors that L1 reads from L2", kLineToo,
@@ -138,6 +153,12 @@ Table l2_and_dram_metrics() {
        [](In in) {
          return percent(in.totals.sum(kL2HitSectors) + in.totals.sum(kBridgeHitSectors), l2_sectors(in));
        }},
+      {"lts__t_sectors_lookup_hit.sum", "", "The count of those", kLineToo,
+       [](In in) { return in.totals.sum(kL2HitSectors) + in.totals.sum(kBridgeHitSectors); }},
+      {"lts__t_sector_op_read_hit_rate.pct", "%", "The hit rate of reads", kLaunch,
+       l2_hit_rate(OpClass::kLoad, OpClass::kBulkLoad)},
+      {"lts__t_sector_op_write_hit_rate.pct", "%", "The hit rate of writes", kLaunch,
+       l2_hit_rate(OpClass::kStore, OpClass::kBulkStore)},
       {"lts__throughput.avg.pct_of_peak_sustained_elapsed", "%", "How busy L2's slices are", kLaunch,
        busy_percent(Busy::kL2)},
       {"dram__bytes_read.sum", "bytes", "Read from DRAM", kLineToo, sum_of(kDramReadBytes)},
@@ -179,7 +200,8 @@ void add_stall_metrics(Table& table) {
                                  "waiting for shared memory, a constant or a shuffle",
                                  "waiting for global or local memory",
                                  "waiting at a barrier",
-                                 "waiting for stores before exiting"};
+                                 "waiting for stores before exiting",
+                                 "waiting for its code"};
   for (size_t index = 0; index < kMeanings.size(); ++index) {
     const auto state = static_cast<WarpState>(index);
     table.push_back(
@@ -216,7 +238,8 @@ std::string_view warp_state_name(WarpState state) {
                               "short_scoreboard",
                               "long_scoreboard",
                               "barrier",
-                              "drain"};
+                              "drain",
+                              "no_instruction"};
   return kNames[static_cast<size_t>(state)];
 }
 

@@ -8,8 +8,7 @@ void add_to_class(const Instruction& instruction, const Figures<Execution>& exec
   Totals::ClassCounts& counts = totals.classes[instruction.op];
   counts.warp_instructions += executed[Execution::kWarps];
   counts.operations += executed[Execution::kThreads] * instruction.operations;
-  if (instruction.op == OpClass::kTensor || instruction.op == OpClass::kTensorNarrow ||
-      instruction.op == OpClass::kGroupTensor)
+  if (is_matrix_product(instruction.op))
     counts.tensor_macs += executed[Execution::kWarps] * instruction.parameter;
 }
 

@@ -125,7 +125,7 @@ void Machine::begin_launch(const Launch& launch) {
     // The last is for the stalls of a warp that has no instruction.
     ledger.warp_times.assign(info.code.instructions.size() + 1, {});
   }
-  gpcs_.for_each([&](Gpc& gpc) { gpc.begin_launch(launch.sms); });
+  gpcs_.for_each([&](Gpc& gpc) { gpc.begin_launch(*launch.config, launch.sms); });
   slices_.for_each([&](L2Slice& slice) { slice.begin_launch(launch.l2); });
   l3_banks_.for_each([](L3Bank& bank) { bank.begin_launch(); });
   channels_.for_each([](DramController& channel) { channel.begin_launch(); });

@@ -21,6 +21,7 @@ class Machine {
     Sm::Launch sms;
     L2Slice::Launch l2;
     SiteTable* sites;
+    const GpuConfig* config;  ///< The machine's, or one with another clock of the SMs that lasts as long.
   };
 
   /// The config must outlive it.

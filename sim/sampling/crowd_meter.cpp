@@ -37,7 +37,7 @@ void CrowdMeter::add(const UntimedL2::Passage& passage, Figures<Trait>& traits) 
 }
 
 void CrowdMeter::add(const Writeback& victim, Figures<Trait>& traits) {
-  transfer(victim.line, victim.incomplete, false, traits);
+  if (config_->dram.ecc) transfer(victim.line, victim.incomplete, false, traits);
   transfer(victim.line, victim.sectors, true, traits);
 }
 

@@ -14,6 +14,7 @@ namespace memwarp {
 /// What timing found for one launch.
 struct LaunchCounts {
   double duration_ns = 0;
+  double overhead_ns = 0;  ///< The part of the duration in which no block gets on.
   Occupancy occupancy;
   std::vector<Site> sites;  ///< In order.
   Tally tally;

@@ -5,6 +5,7 @@
 #include "sim/engine/machine.hpp"
 #include "sim/sampling/doubt.hpp"
 #include "sim/sampling/sampler.hpp"
+#include "sim/session/launch_overhead.hpp"
 #include "traces/stream/read_ahead.hpp"
 
 namespace memwarp {
@@ -23,6 +24,14 @@ void put_sites_in_order(const SiteTable& table, const AccessCounter::Samples& sa
   counts.tally.sites = std::move(in_order);
 }
 
+std::unique_ptr<GpuConfig> with_tensor_clock(const GpuConfig& config) {
+  const double clock_mhz = config.sm.tensor.max_clock_mhz;
+  if (clock_mhz == 0 || clock_mhz >= config.sm.clock_mhz) return nullptr;
+  auto slower = std::make_unique<GpuConfig>(config);
+  slower->sm.clock_mhz = clock_mhz;
+  return slower;
+}
+
 }  // namespace
 
 struct Session::Hardware {
@@ -32,13 +41,22 @@ struct Session::Hardware {
   std::optional<L2Cache> l2;
   bool l2_is_approximate = false;  ///< Whether a sampled launch has had a part in its contents.
   uint32_t earlier_sites = 0;
+  LaunchOverhead overhead;
 };
 
 Session::Session(GpuConfig config, const SessionOptions& options)
-    : config_(std::make_unique<GpuConfig>(std::move(config))), options_(options) {}
+    : config_(std::make_unique<GpuConfig>(std::move(config))),
+      tensor_config_(with_tensor_clock(*config_)),
+      options_(options) {}
 Session::Session(Session&& other) noexcept = default;
 Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
+
+const GpuConfig& Session::config_for(const LaunchInfo& launch) const {
+  const auto multiplies = [](const Instruction& instruction) { return is_matrix_product(instruction.op); };
+  return tensor_config_ && std::ranges::any_of(launch.code.instructions, multiplies) ? *tensor_config_
+                                                                                     : *config_;
+}
 
 LaunchCounts Session::launch(const LaunchInfo& launch, BlockSource& blocks, const SamplingOptions& sampling,
                              bool repeats) {
@@ -66,8 +84,11 @@ LaunchCounts Session::launch(const LaunchInfo& launch, BlockSource& blocks, cons
     hardware->l2->clear();
     hardware->machine.empty_l3();
     hardware->l2_is_approximate = false;
+    hardware->overhead = {};
   }
   LaunchCounts counts = time(*hardware, launch, read_ahead ? *read_ahead : blocks, sampling);
+  counts.overhead_ns = hardware->overhead.on_launch(config, launch.kernel, counts.tally);
+  counts.duration_ns += counts.overhead_ns;
   if (hardware->l2_is_approximate)
     counts.duration_error_ns = std::max(counts.duration_error_ns, kChaos * counts.duration_ns);
   hardware->l2_is_approximate = hardware->l2_is_approximate || counts.skipped_blocks != 0;
@@ -83,7 +104,7 @@ LaunchCounts Session::launch(const LaunchInfo& launch, BlockSource& blocks, cons
 // NOLINTNEXTLINE(misc-no-recursion): a retake is exact, and so has none of its own.
 LaunchCounts Session::time(Hardware& hardware, const LaunchInfo& launch, BlockSource& blocks,
                            const SamplingOptions& sampling) {
-  const GpuConfig& config = *config_;
+  const GpuConfig& config = config_for(launch);
   Machine& machine = hardware.machine;
   L2Cache& l2 = *hardware.l2;
   LaunchCounts counts{.occupancy = require_occupancy(config, launch)};
@@ -106,7 +127,8 @@ LaunchCounts Session::time(Hardware& hardware, const LaunchInfo& launch, BlockSo
   ActivityLog log(counts.activity);
   const Time end = machine.run({{&launch, &schedule, counts.occupancy.carveout_bytes, block_slots},
                                 {&l2, &protocol, compressed_.get()},
-                                &sites},
+                                &sites,
+                                &config},
                                sampler, options_.threads, options_.keeps_timeline ? &log : nullptr);
   if (std::optional<Sampler::Retake> retake = sampler.retake(end)) {
     l2 = std::move(retake->l2);
@@ -115,7 +137,7 @@ LaunchCounts Session::time(Hardware& hardware, const LaunchInfo& launch, BlockSo
   hardware.earlier_sites += sites.size();
 
   const Extrapolation::Total skipped = sampler.skipped(end);
-  counts.duration_ns = config.launch.overhead_ns + to_ns(end) + skipped.time / kTimePerNs;
+  counts.duration_ns = to_ns(end) + skipped.time / kTimePerNs;
   counts.duration_error_ns = skipped.time_error / kTimePerNs;
   counts.skipped_blocks = skipped.blocks;
   counts.dirty_bytes_left = (l2.dirty_sectors() + machine.dirty_l3_sectors()) * config.sector_bytes;

@@ -29,6 +29,8 @@ class Session {
   ~Session();
 
   const GpuConfig& config() const { return *config_; }
+  /// The same, with the clock that the SMs have in this launch.
+  const GpuConfig& config_for(const LaunchInfo& launch) const;
   /// It `repeats` if it was timed before, so that its data is no new copy from the host.
   LaunchCounts launch(const LaunchInfo& launch, BlockSource& blocks, const SamplingOptions& sampling = {},
                       bool repeats = false);
@@ -40,6 +42,7 @@ class Session {
                     const SamplingOptions& sampling);
 
   std::unique_ptr<const GpuConfig> config_;
+  std::unique_ptr<const GpuConfig> tensor_config_;  ///< Null unless matrix products lower the clock.
   SessionOptions options_;
   std::unique_ptr<Hardware> hardware_;  ///< Null before the first launch, and after one that failed.
   std::unique_ptr<CompressedMemory> compressed_;

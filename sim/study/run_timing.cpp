@@ -37,7 +37,7 @@ const LaunchResult& RunTiming::time(const LaunchInfo& launch, BlockSource& sourc
     };
   }
   LaunchCounts counts = session_.launch(launch, source, sampling, repeats_);
-  results_.push_back(analyse(session_.config(), launch, counts, options_.with_detail));
+  results_.push_back(analyse(session_.config_for(launch), launch, counts, options_.with_detail));
   if (options_.advise && counts.duration_ns > longest_[launch.kernel].second.duration_ns)
     longest_[launch.kernel] = {results_.size() - 1, std::move(counts)};
   return results_.back();

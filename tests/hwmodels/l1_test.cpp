@@ -54,7 +54,13 @@ TEST(Banks, CountWavefrontsAndConflicts) {
     const BankCost cost = bank_cost(test.access, {test.banks});
     EXPECT_EQ(std::pair(cost.wavefronts, cost.conflicts), std::pair(test.wavefronts, test.conflicts));
   }
-  EXPECT_EQ(bank_cost(strided(4, 0), {32}, SameWord::kSerialised).wavefronts, 32);
+  const auto wavefronts = [](WarpAccess access, SameWord same_word) {
+    access.same_word = same_word;
+    return bank_cost(access, {32}).wavefronts;
+  };
+  EXPECT_EQ(wavefronts(strided(4, 0), SameWord::kSerialised), 32);
+  EXPECT_EQ(wavefronts(strided(16, 0), SameWord::kShared), 2);
+  EXPECT_EQ(wavefronts(strided(16, 0), SameWord::kMerged), 4);
   EXPECT_EQ(bank_cost(strided(8, 8), {32, 8}).wavefronts, 1);
   EXPECT_EQ(bank_cost(strided(4, 8), {32, 8}).conflicts, 0);
   EXPECT_EQ(bank_cost(strided(4, 256), {32, 8}).wavefronts, 32);

@@ -40,6 +40,7 @@ Json write_instruction(const Instruction& instruction) {
                       {"l2", memory.l2},
                       {"prefetch", memory.prefetch_bytes}};
     if (memory.asynchronous) json["memory"]["asynchronous"] = true;
+    if (memory.atomic != AtomicKind::kInteger) json["memory"]["atomic"] = memory.atomic;
   }
   return json;
 }
@@ -74,6 +75,9 @@ Instruction read_instruction(const Json& json, const KernelCode& code) {
       hint("l2"),
       bounded<uint16_t>(memory.at("prefetch"), 256, "a prefetch size"),
       instruction.op == OpClass::kLoad && memory.value("asynchronous", false)};
+  if (memory.contains("atomic"))
+    instruction.memory.atomic =
+        bounded<AtomicKind>(memory["atomic"], static_cast<int>(AtomicKind::kWarpSum), "an atomic's kind");
   if (!std::has_single_bit(instruction.memory.bytes))
     throw InputError("an access's width is no power of two");
   return instruction;

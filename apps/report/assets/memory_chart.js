@@ -24,7 +24,7 @@ function memoryChart(launch) {
   };
   const link = (x, y, bytes, level, shares = []) => ["read", "write"].map((way, i) =>
     arrow(x, y + 48 * i, bytes[way], i === 0, shares[i] ?? bytes[way] / launch.time_us / 1000 / launch.roofline[level].peak_gb_per_s));
-  const conflicts = sum(["ld", "st"].map((op) => metrics[`l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_${op}.sum`]));
+  const conflicts = metricSum(metrics, /bank_conflicts/);
   return [
     drawing(1180, 275, "Memory chart",
       box(4, 6, 262, "Kernel", `${asShort(metrics["smsp__inst_executed.sum"])} instr.`, busy.issue),

@@ -9,28 +9,37 @@ sm:
   max_blocks: {value: 32, source: documented}
   shared_size: {value: 228KiB, source: documented}
   results_per_cycle:
-    fp16: {value: 256, source: documented}
+    fp16: {value: 180, source: measured, note: H100 pipe_rate; 256 is documented}
     fp32: {value: 128, source: documented}
     fp64: {value: 64, source: documented}
   latency_cycles:
+    fp16: {value: 8, source: measured, note: H100 pipe_latency}
     fp64: {value: 8, source: assumed}
+    special: {value: 17, source: measured, note: H100 pipe_latency}
   tensor:
     macs_per_cycle: {value: 1280, source: assumed, note: mma.sync reaches only part of the 2048 of wgmma}
     narrow_macs_per_cycle: {value: 1280, source: assumed}
+    max_clock_mhz: {value: 1755, source: measured, note: H100 tensor}
   mio:
     shared_stage_cycles: {value: 1, source: measured, note: gpu-benches L1 strides}
 l1:
   size: {value: 256KiB, source: documented}
   latency_cycles: {value: 32, source: measured, note: gpu-benches latency}
+  max_reads_in_flight: {value: 512, source: measured, note: at least; H100 stream_read}
+  max_writes_in_flight: {value: 256, source: assumed}
 crossbar:
+  merged_reads: {value: 4, source: measured, note: H100 broadcast_read}
+  sm_read_bytes_per_cycle: {value: 74.3, source: measured, note: 64 an SM cycle; H100 stream_read}
+  sm_write_bytes_per_cycle: {value: 18.6, source: measured, note: 16 an SM cycle; H100 structure_write}
   gpcs: {value: 8, source: assumed}
-  latency_cycles: {value: 94, source: assumed}
-  gpc_bytes_per_cycle: {value: 512, source: assumed}
-  bridge_latency_cycles: {value: 54, source: measured, note: h100-microbench finds the far side 160 to 175 cycles away}
-  bridge_bytes_per_cycle: {value: 1536, source: assumed}
+  latency_cycles: {value: 81, source: assumed}
+  gpc_bytes_per_cycle: {value: 640, source: assumed}
+  bridge_latency_cycles: {value: 46.5, source: measured, note: h100-microbench finds the far side 160 to 175 cycles away}
+  bridge_bytes_per_cycle: {value: 1920, source: assumed}
 l2:
   size: {value: 60MiB, source: documented}
-  clock_mhz: {value: 1980, source: assumed, note: the SM clock}
+  clock_mhz: {value: 1705, source: measured, note: on an H100}
+  latency_cycles: {value: 52, source: assumed, note: only its sum with the crossbar's latency shows in measurements}
   slices: {value: 96, source: assumed}
   partitions: {value: 2, source: documented}
   partition_mask: {value: 0xab000, source: measured, note: h100-microbench}
@@ -42,6 +51,9 @@ dram:
   data_rate_gbps: {value: 5.238, source: assumed}
   channel_bits: {value: 64, source: assumed}
   row_bytes: {value: 1KiB, source: assumed}
+  banks: {value: 32, source: assumed}
+  refresh_interval_ns: {value: 122, source: assumed, note: each of 32 banks every 3.9 us}
+  activate_gap_ns: {value: 2.5, source: measured, note: H100 random_read}
   controller_ns: {value: 115, source: assumed}
 launch:
   overhead_ns: {value: 1900, source: assumed}

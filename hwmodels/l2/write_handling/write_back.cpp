@@ -14,7 +14,8 @@ class WriteBack : public WriteHandling {
 
 WriteHandlingPolicy write_back_write_handling() {
   return {"write_back",
-          "Kept until the line is evicted. Only then is a partly written sector completed from memory",
+          "Kept until the line is evicted or its set is too dirty. Only then is a partly written sector "
+          "completed from memory",
           std::make_unique<WriteBack>};
 }
 

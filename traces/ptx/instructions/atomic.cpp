@@ -143,6 +143,7 @@ void decode_atomic(Decoder& d) {
             .adds = operation == kAdd,
             .releases = released_scope(d)};
   take_cache_hints(d, node);
+  if (is_float(type)) node.memory.atomic = type == Type::kF64 ? AtomicKind::kDouble : AtomicKind::kFloat;
   for (const Operand& value : d.parts(first + 1)) node.inputs.push_back(d.input(value, type));
   if (operation == kCompareAndSwap) node.inputs.push_back(d.input(first + 2, type));
   for (size_t i = 0; i < count * first; ++i) node.outputs.push_back(d.output(d.parts(0)[i], type));

@@ -95,13 +95,16 @@ void decode_without_effect(Decoder& d) {
 }  // namespace
 
 void decode_cluster_barrier(Decoder& d) {
+  const bool is_relaxed = d.mentions("relaxed");
   take_ordering(d);
   d.has("aligned");
   if (d.choose_one({"arrive", "wait"}) == 0) {
+    if (!is_relaxed) d.emit({.cost = cost_of(OpClass::kFence), .effect = Effect::kOrdered});
     d.emit({.handler = arrive_at_cluster,
             .cost = {OpClass::kSignal, OpClass::kIntegerAdd},
             .effect = Effect::kOrdered,
-            .memory = {Space::kShared}});
+            .memory = {Space::kShared},
+            .parameter = 1});
     return;
   }
   d.emit({.handler = [](const Op&, Warp& warp) { warp.barrier = {kClusterBarrier}; },

@@ -155,7 +155,8 @@ void decode_memory_barrier(Decoder& d) {
             .mode = d.has("parity") ? 1U : 0U,
             .effect = Effect::kOrdered,
             .memory = {Space::kShared},
-            .synchronises = true});
+            .synchronises = true,
+            .parameter = 1});
   } else if (action < kArrive) {
     const Reg bytes = d.input(1, Type::kU32);
     emit_arrival(d, OpClass::kSignal, d.temporary(Type::kB64),

@@ -87,6 +87,8 @@ class Folder {
     for (Reg& input : node.inputs) input = original(flow_, input);
     if (node.guard != kNoReg) node.guard = original(flow_, node.guard);
     if (node.memory.bytes != 0) fold_address(*unit_, flow_, zero_, node);
+    if (node.adds && node.memory.atomic == AtomicKind::kInteger && unit_->registers[node.inputs[0]].invariant)
+      node.memory.atomic = AtomicKind::kWarpSum;
     reuse_earlier(node);
     // A constant at a fixed address is an operand, and needs no load.
     if (is_fixed_constant(node)) {
