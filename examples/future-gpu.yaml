@@ -3,5 +3,5 @@ base: h100
 name: future
 dram: {bus_bits: 3072}
 compression:
-  algorithms: [repeat, zeros, fpc]
+  algorithms: [hopper, fpc]
   ratios: [1.33, 2, 4]

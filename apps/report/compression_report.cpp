@@ -45,8 +45,8 @@ std::string compression_comparison_text(const RunResult& run) {
     bytes.add({name, (value < 0 ? "-" : "") + format_bytes(std::abs(value))});
   }
   return fmt::format(
-      "compression, on the same trace and data. The hardware's algorithm is unpublished, and the config's is "
-      "assumed\n{}\n{}",
+      "compression, on the same trace and data. The shipped algorithm is measured on Hopper, and assumed "
+      "elsewhere\n{}\n{}",
       cases.render(2), bytes.render(2));
 }
 
@@ -67,8 +67,9 @@ std::string compressibility_text(const Compressibility& result, bool exact) {
     sampled = sampled || (!exact && row.bytes > kSampledUnits * result.unit_bytes);
   }
   return printable(fmt::format(
-      "The share of {}-byte units at each ratio. A tensor's first row is the GPU's own algorithms, which are "
-      "assumed.\n\n{}{}",
+      "The share of {}-byte units at each ratio. A tensor's first row is the GPU's own algorithms.\nThe "
+      "shipped "
+      "one is measured on Hopper, and assumed elsewhere.\n\n{}{}",
       result.unit_bytes, table.render(),
       sampled ? fmt::format("\nLarge tensors are judged by {} of their units; --exact takes all.\n",
                             with_commas(kSampledUnits))

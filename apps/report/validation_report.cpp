@@ -79,12 +79,12 @@ std::string validation_text(const std::vector<Comparison>& comparisons, bool wit
   }
   const bool has_shares = std::ranges::any_of(
       comparisons, [](const Comparison& row) { return row.measured.probe->gives_shares; });
-  return printable(
-      (with_points ? points_table(comparisons) : "") + table.render() +
-      (has_shares
-           ? "\nThe error of a share is a difference, in percentage points. The compression algorithms were "
-             "chosen to give\nthe shares that come with Memwarp, so those are no independent test.\n"
-           : ""));
+  return printable((with_points ? points_table(comparisons) : "") + table.render() +
+                   (has_shares ? "\nThe error of a share is a difference, in percentage points. The "
+                                 "compressor was inferred from other "
+                                 "data, but\nthe way that L2 counts its sectors was modelled on the shares "
+                                 "that come with Memwarp.\n"
+                               : ""));
 }
 
 std::string calibration_text(const Calibration& calibration) {

@@ -75,14 +75,15 @@ launch:
   store_drain_cycles: {value: 40, source: assumed}
 compression:
   granted: {value: yes, source: assumed, note: the driver may decline}
-  algorithms: {value: [repeat, zeros], source: assumed, note: the simplest that give what an RTX 3070 and a GH100 show}
-  unit_bytes: {value: 128, source: assumed, note: inferred from an RTX 3070}
-  ratios: {value: [2, 4], source: assumed, note: inferred from an RTX 3070; NVIDIA gives 4 as the ceiling}
+  algorithms: {value: [hopper], source: assumed, note: measured on Hopper; it also gives what an RTX 3070 shows}
+  unit_bytes: {value: 128, source: assumed, note: as on Hopper; an RTX 3070 agrees}
+  ratios: {value: [2, 4], source: assumed, note: as on Hopper; an RTX 3070 agrees}
   latency_cycles: {value: 20, source: assumed}
-  metadata_bits: {value: 2, source: assumed, note: 0.2% of the data as on Pascal}
+  metadata_bits: {value: 0, source: assumed, note: no such traffic shows on an H100 or an RTX 3070}
   metadata_cache_size: {value: 256KiB, source: assumed}
   in_l2: {value: yes, source: documented, note: for the A100; an RTX 3070 reads fewer sectors from L2 too}
-  l2_capacity_gain: {value: 2, source: assumed, note: NVIDIA's ceiling for the A100}
+  to_sm: {value: yes, source: assumed, note: an RTX 3070 counts all its reads of L2 compressed; an H100 does not}
+  l2_capacity_gain: {value: 1, source: assumed, note: as on an H100}
 energy:
   idle_watts: {value: 115, source: assumed, note: of an RTX 3090 in KTT}
   uncertainty: {value: 0.5, source: assumed, note: the figures are another chip's}

@@ -14,5 +14,5 @@ host_link_gb_per_s: {value: 64, source: documented, note: the signalling limit o
 host:
   size: {value: 64GiB, source: assumed}
   gb_per_s: {value: 90, source: assumed, note: two channels of DDR5}
-# The compression algorithms were chosen to give these.
-fitted_to: [h100 compression zeros, h100 compression bf16, h100 compression bf16_zero_bytes]
+# The counts of compressed sectors in L2 were modelled on these.
+fitted_to: [h100 l2-compression zeros, h100 l2-compression three_quarters_zero, h100 l2-compression random]

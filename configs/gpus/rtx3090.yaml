@@ -9,12 +9,5 @@ dram:
   data_rate_gbps: {value: 19.5, source: documented, note: one card ran at 19.0 under CUDA load}
 energy:
   uncertainty: {value: 0.3, source: assumed, note: KTT fitted this card to 4.6% but at 1200 MHz}
-# The compression algorithms were chosen to give these.
-fitted_to:
-  - rtx3090 compression ones
-  - rtx3090 compression random
-  - rtx3090 compression half_zero
-  - rtx3090 compression three_quarters_zero
-  - rtx3090 l2-compression ones
-  - rtx3090 l2-compression repeat_64
-  - rtx3090 l2-compression repeat_128
+# compression.to_sm was chosen to give these.
+fitted_to: [rtx3090 l2-compression ones, rtx3090 l2-compression repeat_128]

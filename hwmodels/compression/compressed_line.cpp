@@ -1,6 +1,6 @@
 #include "hwmodels/compression/compressed_line.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace memwarp {
 
@@ -12,48 +12,40 @@ bool CompressedLine::is_compressed(SectorMask sectors) const {
 }
 
 int CompressedLine::fetched_sectors(SectorMask sectors) const {
-  int count = 0;
-  for_each_unit(sectors, [&](const UnitState& unit, SectorMask mask) {
-    count += unit.in_dram < unit_sectors_ ? unit.in_dram : count_sectors(sectors & mask);
-  });
-  return count;
+  return add_up(sectors, [](const UnitState& unit, SectorMask) { return unit.in_dram; });
 }
 
 int CompressedLine::cached_sectors(SectorMask sectors) const {
-  int count = 0;
-  for_each_unit(sectors, [&](const UnitState& unit, SectorMask mask) {
-    count += std::min<int>(unit.modified ? unit.written : unit.in_dram, count_sectors(sectors & mask));
+  return add_up(sectors, [](const UnitState& unit, SectorMask) { return unit.latest(); });
+}
+
+int CompressedLine::written_sectors(SectorMask sectors, SectorMask complete) const {
+  return add_up(sectors, [&](const UnitState& unit, SectorMask mask) {
+    return size_after_write(unit, mask, complete);
   });
-  return count;
 }
 
-int CompressedLine::sectors_before_and_after() const {
-  int count = 0;
-  for (const UnitState& unit : units_) count += unit.in_dram + unit.written;
-  return count;
-}
-
-void CompressedLine::write(SectorMask sectors) {
-  for_each_unit(sectors, [](UnitState& unit, SectorMask) { unit.modified = true; });
+void CompressedLine::write(SectorMask sectors, SectorMask complete) {
+  for_each_unit(sectors, [&](UnitState& unit, SectorMask mask) {
+    unit.modified = static_cast<uint8_t>(size_after_write(unit, mask, complete));
+  });
 }
 
 CompressedLine::Transfer CompressedLine::store_back(SectorMask dirty, SectorMask present) {
   Transfer transfer;
   for_each_unit(dirty, [&](UnitState& unit, SectorMask mask) {
-    const bool was_compressed = unit.in_dram < unit_sectors_;
-    const bool is_whole = (present & mask) == mask;
-    unit.modified = false;
+    const int before = std::exchange(unit.in_dram, unit.latest());
+    unit.modified = 0;
     unit.stored_back = true;
-    if (!was_compressed && (!is_whole || unit.written == unit_sectors_)) {
+    if (before == unit_sectors_ && unit.in_dram == unit_sectors_) {
       // It stays uncompressed, and is written as plain memory is.
       transfer.read_sectors += count_sectors(dirty & mask & ~present);
       transfer.written_sectors += count_sectors(dirty & mask);
       return;
     }
-    transfer.read_sectors += is_whole ? 0 : unit.in_dram;
-    transfer.written_sectors += unit.written;
-    transfer.changes_metadata = transfer.changes_metadata || unit.in_dram != unit.written;
-    unit.in_dram = unit.written;
+    transfer.read_sectors += (present & mask) == mask ? 0 : before;
+    transfer.written_sectors += unit.in_dram;
+    transfer.changes_metadata = transfer.changes_metadata || unit.in_dram != before;
   });
   return transfer;
 }

@@ -65,10 +65,10 @@ void CompressedMemory::end_launch() {
   for (auto& [line, allocation] : allocations_) {
     for (size_t index = 0; index < allocation.units.size(); ++index) {
       UnitState& unit = allocation.units[index];
-      if (unit.modified || (!unit.stored_back && unit.in_dram != unit.written &&
-                            differs(allocation, allocation.before, allocation.after, index)))
-        unit.in_dram = unit.written;
-      unit.modified = false;
+      const bool is_untimed_write = unit.modified == 0 && !unit.stored_back && unit.in_dram != unit.written &&
+                                    differs(allocation, allocation.before, allocation.after, index);
+      unit.in_dram = is_untimed_write ? unit.written : unit.latest();
+      unit.modified = 0;
     }
     allocation.before = allocation.after;
   }

@@ -17,7 +17,7 @@ namespace memwarp {
 /// contents do.
 ///
 /// A launch gives each allocation's bytes at its start and at its end. A unit has the size of the first until
-/// the launch writes to it, and that of the second from then on.
+/// the launch writes all of it at once, and that of the second from then on.
 class CompressedMemory {
  public:
   using Bytes = std::shared_ptr<const std::vector<std::byte>>;

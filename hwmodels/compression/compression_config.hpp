@@ -17,6 +17,7 @@ struct CompressionConfig {
   uint64_t metadata_cache_size = 0;
   bool kernel_writes = false;
   bool in_l2 = false;
+  bool to_sm = true;
   int l2_capacity_gain = 0;
 };
 

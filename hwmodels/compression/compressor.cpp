@@ -72,6 +72,9 @@ void register_compressor(Compressor compressor) {
   require_config_can_name("compressor", compressor.name);
   if (compressor.encode == nullptr || compressor.decode == nullptr)
     throw InputError("the compressor '{}' needs both an encoder and a decoder", compressor.name);
+  if (compressor.mode_bits > kMaxModeBits)
+    throw InputError("the compressor '{}' has {} mode bits, but a header has room for {}", compressor.name,
+                     compressor.mode_bits, kMaxModeBits);
   for (const std::vector<uint32_t>& unit : trial_units()) {
     if (BitWriter code; compressor.encode(unit, code)) require_lossless(compressor, unit, code);
   }

@@ -11,6 +11,10 @@
 
 namespace memwarp {
 
+/// A compressed unit starts with a header, which names the algorithm and may hold a mode of it.
+constexpr unsigned kUnitHeaderBits = 8;
+constexpr unsigned kMaxModeBits = 5;
+
 /// A lossless code for one compression unit: 8 to 128 words of 32 bits, and a power of two of them.
 ///
 /// A file algorithms/NAME.cpp that defines `Compressor NAME_compressor()` is found by the build.
@@ -20,8 +24,12 @@ struct Compressor {
   /// Returns false if it has no code for these words.
   bool (*encode)(std::span<const uint32_t> words, BitWriter& code);
   void (*decode)(BitReader& code, std::span<uint32_t> words);
-  bool is_built_in =
-      true;  ///< Cleared by register_compressor(), so that its codes are checked as they are used.
+  /// Optional: the length of the code, found faster than by writing it. Only a built-in one's is trusted.
+  size_t (*code_bits)(std::span<const uint32_t> words) = nullptr;
+  /// How many of the code's first bits ride in the unit's header, up to kMaxModeBits.
+  unsigned mode_bits = 0;
+  /// Cleared by register_compressor(), so that its codes are checked as they are used.
+  bool is_built_in = true;
 };
 
 /// An error unless `code` decodes to exactly these words.

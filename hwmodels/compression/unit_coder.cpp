@@ -7,12 +7,6 @@
 #include <utility>
 
 namespace memwarp {
-namespace {
-
-/// Ahead of the code, it names the algorithm.
-constexpr size_t kHeaderBits = 8;
-
-}  // namespace
 
 UnitCoder::UnitCoder(const CompressionConfig& config, int sector_bytes)
     : sector_bits_(size_t{8} * sector_bytes), words_(config.unit_bytes / sizeof(uint32_t)) {
@@ -30,9 +24,12 @@ int UnitCoder::sectors(std::span<const std::byte> bytes, size_t offset) {
   int best = sizes_.back();
   for (const Compressor* compressor : compressors_) {
     if (best == sizes_.front()) break;
+    const bool knows_length = compressor->is_built_in && compressor->code_bits != nullptr;
     code_.clear();
-    if (!compressor->encode(words_, code_)) continue;
-    const auto needed = static_cast<int>(ceil_div(kHeaderBits + code_.bits(), sector_bits_));
+    if (!knows_length && !compressor->encode(words_, code_)) continue;
+    const size_t bits = knows_length ? compressor->code_bits(words_) : code_.bits();
+    const auto needed =
+        static_cast<int>(ceil_div(kUnitHeaderBits - compressor->mode_bits + bits, sector_bits_));
     if (needed >= best) continue;
     if (!compressor->is_built_in) require_lossless(*compressor, words_, code_);
     best = *std::ranges::lower_bound(sizes_, needed);

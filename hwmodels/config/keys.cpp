@@ -157,8 +157,9 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(compression.metadata_bits), "bits", 0, 64, "In DRAM for each unit, to say how it is stored"},
     {MEMWARP_KEY(compression.metadata_cache_size), "bytes", 0, 64 * kMiB, "The total over all slices. With 0, each keeps only its last fetch"},
     {MEMWARP_KEY(compression.kernel_writes), kSwitch, 0, 1, "Whether what kernels write is compressed, and not only copies from the host"},
-    {MEMWARP_KEY(compression.in_l2), kSwitch, 0, 1, "Whether units stay compressed in L2 and on their way to the SM"},
-    {MEMWARP_KEY(compression.l2_capacity_gain), "", 1, 4, "If they do, how many lines L2 has tags for in the room of one"},
+    {MEMWARP_KEY(compression.in_l2), kSwitch, 0, 1, "Whether units stay compressed in L2 and between its partitions"},
+    {MEMWARP_KEY(compression.to_sm), kSwitch, 0, 1, "If they do, whether reads also cross to the SM compressed", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(compression.l2_capacity_gain), "", 1, 4, "With in_l2, how many lines L2 has tags for in the room of one"},
 
     {MEMWARP_KEY(energy.idle_watts), "W", 0, 5000, "The board's power while it is awake and does nothing"},
     {MEMWARP_KEY(energy.uncertainty), "", 0, 1, "The share by which a launch's energy may be off"},

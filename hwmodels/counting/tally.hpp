@@ -44,10 +44,12 @@ enum class Counter : uint8_t {
   kRowActivations,
   kL2Requests,
   kDramReads,
-  kPartialFillBytes,    ///< Of kDramReadBytes, those read to complete what was only partly written.
-  kMetadataBytes,       ///< Of kDramReadBytes and kDramWriteBytes, those that say how units are compressed.
-  kDramSavedBytes,      ///< What the same transfers would have moved beyond those if nothing were compressed.
-  kL2ReadSavedSectors,  ///< Of kL2ReadSectors, those that compression kept off the crossbar.
+  kPartialFillBytes,  ///< Of kDramReadBytes, those read to complete what was only partly written.
+  kMetadataBytes,     ///< Of kDramReadBytes and kDramWriteBytes, those that say how units are compressed.
+  kDramSavedBytes,    ///< What the same transfers would have moved beyond those if nothing were compressed.
+  // Compressed units make the crossbar carry these beyond kL2ReadSectors and kL2WriteSectors.
+  kUnpackedReadSectors,
+  kPackedWriteSectors,
   kPrefetchedSectors,
   kUsefulPrefetchSectors,  ///< Counted for the access that found them.
   kL3ReadSectors,

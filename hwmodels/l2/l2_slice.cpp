@@ -1,5 +1,7 @@
 #include "hwmodels/l2/l2_slice.hpp"
 
+#include "hwmodels/l2/compressed_traffic.hpp"
+
 namespace memwarp {
 
 L2Slice::L2Slice(const GpuConfig& config, uint32_t index, std::vector<Time> return_latencies,
@@ -65,11 +67,7 @@ template <bool IsRare>
 void L2Slice::serve(const Request& request, std::optional<CompressedLine> units) {
   const CompressionConfig& compression = config_->compression;
   int bytes = IsRare && request.kind == Request::Kind::kPrefetch ? 0 : geometry_.bytes_of(request.sectors);
-  if (IsRare && units && compression.in_l2 && bytes != 0 && !request.writes()) {
-    const int saved_sectors = count_sectors(request.sectors) - units->cached_sectors(request.sectors);
-    bytes -= saved_sectors * geometry_.sector_bytes;
-    if (!request.crossed) (*ports_.counts)[request.site][Counter::kL2ReadSavedSectors] += saved_sectors;
-  }
+  if (IsRare && units) bytes = moved_sectors(compression, *units, request) * geometry_.sector_bytes;
   moved_bytes_ += bytes;
   Turns* turns = ports_.turns;
   SlicePort& port = turns == nullptr ? port_ : *turns->ports[turns->requests++ % turns->ports.size()];
@@ -78,7 +76,10 @@ void L2Slice::serve(const Request& request, std::optional<CompressedLine> units)
   const bool is_packed = IsRare && units && units->is_compressed(request.sectors);
   L2Effect effect =
       launch_.protocol->apply(*launch_.l2, request, *ports_.counts, is_packed ? compression.unit_bytes : 0);
-  if (IsRare && units && request.writes() && request.at_home) units->write(request.sectors);
+  if (IsRare && units)
+    count_as_compressed(compression, *units, request, effect, (*ports_.counts)[request.site]);
+  if (IsRare && units && request.writes() && request.at_home)
+    units->write(request.sectors, request.kind == Request::Kind::kWrite ? request.complete : 0);
 
   Time wait_for_room = 0;
   if (effect.read.writeback.sectors != 0) wait_for_room = write_back(request.time, effect.read.writeback);
@@ -127,7 +128,13 @@ void L2Slice::on_fill(const Request& fill) {
 [[gnu::noinline]] void L2Slice::receive_rare(const Request& request) {
   if (request.kind == Request::Kind::kMetadataFill) return compressed_->on_metadata(request);
   if (request.kind == Request::Kind::kPrefetch && !memory_.has_room_to_read(request.line)) return;
-  serve<true>(request, units_of(request.line));
+  const std::optional<CompressedLine> units = units_of(request.line);
+  if (!units || request.kind != Request::Kind::kWrite) return serve<true>(request, units);
+  // A write is compressed as it enters L2, and so goes on to its home.
+  Request packed = request;
+  packed.payload_bytes =
+      static_cast<uint16_t>(moved_sectors(config_->compression, *units, request) * geometry_.sector_bytes);
+  serve<true>(packed, units);
 }
 
 [[gnu::noinline]] Time L2Slice::write_back(Time now, const Writeback& writeback) {

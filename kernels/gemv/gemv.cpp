@@ -27,6 +27,7 @@ struct Part {
   std::vector<uint32_t> rows;
   Quantizer quantizer;
   WeightLayout layout;
+  uint64_t kept;  ///< Of each row's weights.
   const Buffer* weights = nullptr;
   const Buffer* scales = nullptr;
   const Buffer* row_ids = nullptr;
@@ -83,11 +84,21 @@ std::vector<Part> choose_parts(const Parameters& parameters, const Weights& weig
     const Quantizer quantizer =
         choose_quantizer(parameters, find_format(parameters.text(prefix + "format")), weights, own);
     const WeightLayout layout(parameters, quantizer, own.size(), weights.cols());
-    parts.push_back({prefix, std::move(own), quantizer, layout});
+    const auto kept =
+        static_cast<uint64_t>(std::llround(parameters.real("density") * static_cast<double>(weights.cols())));
+    parts.push_back({prefix, std::move(own), quantizer, layout, kept});
   };
   add("", {rows.begin(), rows.end() - wide});
   add("wide_", {rows.end() - wide, rows.end()});
   return parts;
+}
+
+void zero_all_but_largest(std::span<float> values, uint64_t kept) {
+  std::vector<uint32_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::nth_element(order, order.begin() + static_cast<ptrdiff_t>(kept), {},
+                           [&](uint32_t column) { return std::pair(-std::abs(values[column]), column); });
+  for (const uint32_t column : std::span(order).subspan(kept)) values[column] = 0;
 }
 
 void pack_row(const Part& part, uint64_t row, const std::byte* stored_blocks, std::span<float> values,
@@ -120,7 +131,10 @@ void pack_rows(const Part& part, const Weights& weights, const Product& product,
     const uint32_t row = part.rows[index];
     weights.read_row(row, values);
     product.add_exact_row(row, values);
-    pack_row(part, index, weights.stored_row(row, *part.quantizer.format), values, codes);
+    const bool is_pruned = part.kept < weights.cols();
+    if (is_pruned) zero_all_but_largest(std::span(values).first(weights.cols()), part.kept);
+    pack_row(part, index, is_pruned ? nullptr : weights.stored_row(row, *part.quantizer.format), values,
+             codes);
     product.add_stored_row(row, values);
   }
 }
@@ -209,6 +223,8 @@ BuiltinWorkload gemv_workload() {
             "In a buffer of their own (separate or apart), after each group, or one for the whole tensor"},
            switch_parameter("zero_point", false,
                             "Whether each group of integers has a zero point of its own"),
+           {"density", "1", Parameter::Interval{0, 1},
+            "The share of each row that is kept. The smallest weights are stored as zeros"},
            {"layout", "row", Choices{"row", "column", "interleaved", "tiled"}, "The order of the groups"},
            {"tile_rows", "16", Range{1, 4096}, "Of the tiled layout"},
            {"tile_cols", "1024", Range{8, 1 << 24}, "Of the tiled layout, at most"},

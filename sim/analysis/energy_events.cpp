@@ -28,7 +28,7 @@ Energy energy_of(const GpuConfig& config, const Totals& totals, double duration_
       .shared_wavefronts = totals.sum(kWavefronts, {}, Space::kShared),
       .l1_bytes = totals.sum(kSectors) * sector_bytes,
       .l2 = {totals.sum(kL2Requests), totals.l2_read_sectors() * sector_bytes,
-             totals.sum(kL2WriteSectors) * sector_bytes},
+             totals.l2_write_sectors() * sector_bytes},
       .dram = {totals.sum(kDramReads), totals.sum(kDramReadBytes), totals.sum(kDramWriteBytes)},
       .row_activations = totals.sum(kRowActivations),
       .seconds = duration_ns * 1e-9};

@@ -34,10 +34,10 @@ Traffic traffic_of(const Totals& totals, int sector_bytes) {
   const ReadWrite global = logical_bytes(totals, Space::kGlobal);
   const ReadWrite local = logical_bytes(totals, Space::kLocal);
   const auto whole = [&](Counter counter) { return std::round(totals.sum(counter)); };
-  return {
-      {global.read + local.read, global.write + local.write},
-      {std::round(totals.l2_read_sectors()) * sector_bytes, whole(Counter::kL2WriteSectors) * sector_bytes},
-      {whole(Counter::kDramReadBytes), whole(Counter::kDramWriteBytes)}};
+  return {{global.read + local.read, global.write + local.write},
+          {std::round(totals.l2_read_sectors()) * sector_bytes,
+           std::round(totals.l2_write_sectors()) * sector_bytes},
+          {whole(Counter::kDramReadBytes), whole(Counter::kDramWriteBytes)}};
 }
 
 std::vector<BufferResult> buffer_results(const GpuConfig& config, const LaunchInfo& launch,

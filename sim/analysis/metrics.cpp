@@ -124,7 +124,7 @@ double l2_sectors(In in) {
 Table l2_and_dram_metrics() {
   return {
       {"lts__t_sectors_srcunit_tex_op_read.sum", "", "Sectors that L1 reads from L2", kLineToo,
-       [](In in) { return in.totals.l2_read_sectors(); }},
+       sum_of(kL2ReadSectors)},
       {"lts__t_sectors_srcunit_tex_op_write.sum", "", "Sectors that L1 writes to L2", kLineToo,
        [](In in) {
          return in.totals.sum(kL2WriteSectors) - in.totals.sum(kL2WriteSectors, OpClass::kAtomic);

@@ -39,7 +39,7 @@ Roofline::Level l1_level(const GpuConfig& config, const Totals& totals) {
 
 /// Reads and writes have links of their own, and share the slices, so the roof is that of the launch's mix.
 Roofline::Level l2_level(const GpuConfig& config, const Totals& totals) {
-  const double written = totals.sum(Counter::kL2WriteSectors) * config.sector_bytes;
+  const double written = totals.l2_write_sectors() * config.sector_bytes;
   const double bytes = totals.l2_read_sectors() * config.sector_bytes + written;
   const double writes = bytes > 0 ? written / bytes : 0;
   const double reads = 1 - writes;

@@ -19,8 +19,11 @@ struct Totals {
   /// A write-back of what an earlier launch wrote counts as a store.
   std::map<std::pair<OpClass, Space>, Figures<Counter>> accesses;
 
-  /// What L2 sent to the SMs, which is less than they asked for where it was compressed.
-  double l2_read_sectors() const { return sum(Counter::kL2ReadSectors) - sum(Counter::kL2ReadSavedSectors); }
+  /// What crossed between the SMs and L2. The slices count less where they keep it compressed.
+  double l2_read_sectors() const { return sum(Counter::kL2ReadSectors) + sum(Counter::kUnpackedReadSectors); }
+  double l2_write_sectors() const {
+    return sum(Counter::kL2WriteSectors) + sum(Counter::kPackedWriteSectors);
+  }
   double dram_bytes() const { return sum(Counter::kDramReadBytes) + sum(Counter::kDramWriteBytes); }
   /// Over the given kind of access, or over all.
   double sum(Counter counter, std::optional<OpClass> op = {}, std::optional<Space> space = {}) const;

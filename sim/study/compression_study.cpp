@@ -12,7 +12,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// The algorithms stay, for measurements bear on them. These are the values that nothing published fixes.
+/// The algorithms stay, for measurements bear on them. These are the values that may differ on a GPU
+/// that has not been measured.
 const std::vector<std::pair<std::string, std::vector<Assignment>>>& plausible_ends() {
   static const std::vector<std::pair<std::string, std::vector<Assignment>>> ends{
       {"pessimistic",
@@ -22,6 +23,7 @@ const std::vector<std::pair<std::string, std::vector<Assignment>>>& plausible_en
         {"compression.metadata_cache_size", "32KiB"}}},
       {"optimistic",
        {{"compression.in_l2", "yes"},
+        {"compression.to_sm", "yes"},
         {"compression.latency_cycles", "0"},
         {"compression.metadata_bits", "0"},
         {"compression.l2_capacity_gain", "4"},

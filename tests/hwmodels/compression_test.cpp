@@ -53,6 +53,8 @@ TEST_P(EachCompressor, DecodesWhatItEncodes) {
     compressor.decode(reader, decoded);
     ASSERT_EQ(decoded, words) << "seed " << seed;
     ASSERT_EQ(reader.bits_taken(), code.bits()) << "seed " << seed;
+    ASSERT_TRUE(compressor.code_bits == nullptr || compressor.code_bits(words) == code.bits())
+        << "seed " << seed;
   }
   EXPECT_GT(shortened, 500);
 }
@@ -79,25 +81,35 @@ TEST(UnitCoder, RoundsTheBestCodeUpToAnAllowedSize) {
   EXPECT_EQ(sectors_of(half_zero, {{"compression.ratios", "1.33+2"}}), 3);
 }
 
-TEST(UnitCoder, TheTextbookAlgorithmsFindWhatTheShippedOnesMiss) {
+TEST(UnitCoder, TakesTheBestOfItsAlgorithms) {
   const auto ramp = [](uint32_t i) { return 0x12345678 + 3 * i; };
   const auto small = [](uint32_t i) { return noise(i) % 200 - 100; };
-  EXPECT_EQ(sectors_of(ramp), 4);
+  EXPECT_EQ(sectors_of(ramp, {{"compression.algorithms", "repeat+zeros"}}), 4);
   EXPECT_EQ(sectors_of(ramp, {{"compression.algorithms", "bdi"}}), 2);
   EXPECT_EQ(sectors_of(ramp, {{"compression.algorithms", "BDI, bpc"}}), 1);
   EXPECT_EQ(sectors_of(small, {{"compression.algorithms", "fpc"}}), 2);
-  EXPECT_EQ(sectors_of(noise, {{"compression.algorithms", "repeat+zeros+bdi+fpc+bpc"}}), 4);
+  EXPECT_EQ(sectors_of(noise, {{"compression.algorithms", "hopper+repeat+zeros+bdi+fpc+bpc"}}), 4);
 }
 
-TEST(CompressedLine, APartialWriteOfACompressedUnitReadsItFirst) {
-  const auto store = [](UnitState unit, SectorMask dirty) {
-    const CompressedLine::Transfer transfer = CompressedLine({&unit, 1}, 4).store_back(dirty, dirty);
+TEST(CompressedLine, OnlyAWriteOfAWholeUnitIsCompressed) {
+  // The sectors read, those written, and the size that is left.
+  const auto store = [](UnitState unit, const std::vector<SectorMask>& writes, SectorMask fetched = 0) {
+    CompressedLine line({&unit, 1}, 4);
+    SectorMask dirty = 0;
+    for (const SectorMask sectors : writes) {
+      line.write(sectors, sectors);
+      dirty |= sectors;
+    }
+    const CompressedLine::Transfer transfer = line.store_back(dirty, dirty | fetched);
     return std::array{transfer.read_sectors, transfer.written_sectors, int{unit.in_dram}};
   };
-  EXPECT_EQ(store({1, 2}, 0b1111), (std::array{0, 2, 2}));
-  EXPECT_EQ(store({1, 4}, 0b0001), (std::array{1, 4, 4}));
-  EXPECT_EQ(store({4, 1}, 0b0001), (std::array{0, 1, 4}));
-  EXPECT_EQ(store({4, 1}, 0b1111), (std::array{0, 1, 1}));
+  EXPECT_EQ(store({1, 2}, {0b1111}), (std::array{0, 2, 2}));
+  EXPECT_EQ(store({4, 1}, {0b1111}), (std::array{0, 1, 1}));
+  EXPECT_EQ(store({1, 1}, {0b0001}), (std::array{1, 4, 4}));
+  EXPECT_EQ(store({1, 1}, {0b0001}, 0b1111), (std::array{0, 4, 4}));
+  EXPECT_EQ(store({4, 1}, {0b0001}), (std::array{0, 1, 4}));
+  EXPECT_EQ(store({4, 1}, {0b0011, 0b1100}), (std::array{0, 4, 4}));
+  EXPECT_EQ(store({4, 1}, {0b0001, 0b1111}), (std::array{0, 1, 1}));
 }
 
 TEST(CompressedMemory, ABufferOffItsAlignmentSharesItsEdgesWithZeros) {

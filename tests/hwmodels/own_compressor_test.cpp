@@ -34,6 +34,8 @@ TEST(OwnCompressor, OneThatDoesNotDecodeIsRefused) {
               HasSubstr("more than the 32 bits"));
   EXPECT_THAT(error({"half", "", keep_first_word, nullptr}), HasSubstr("a decoder"));
   EXPECT_THAT(error({"Mine", "", keep_first_word, repeat_first_word}), HasSubstr("lower case"));
+  EXPECT_THAT(error({"wide", "", keep_first_word, repeat_first_word, nullptr, kMaxModeBits + 1}),
+              HasSubstr("mode bits"));
   EXPECT_EQ(find_compressor("lossy"), nullptr);
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -56,7 +57,20 @@ TEST(Compression, ReproducesThePublishedShares) {
     EXPECT_NEAR(row.probe->predict(load_gpu(row.gpu), row.inputs)[0], row.values[0], tolerance)
         << row.identity();
   }
-  EXPECT_EQ(checked, 10);
+  EXPECT_EQ(checked, 16);
+}
+
+TEST(Compression, WeightsGainOnlyOnceMostOfThemAreZeros) {
+  const auto stored_share = [](const std::string& density) {
+    const RunResult run = expect_passes(
+        "gemv", "rows=64 cols=1024 format=fp16 compressible=weights density=" + density, "h100");
+    const std::vector<BufferResult>& buffers = run.launches[0].buffers;
+    return std::ranges::find(buffers, "weights", &BufferResult::name)->compression.stored_share;
+  };
+  EXPECT_EQ(stored_share("1"), 1);
+  EXPECT_GT(stored_share("0.5"), 0.9);
+  EXPECT_NEAR(stored_share("0.3"), 0.5, 0.02);
+  EXPECT_EQ(stored_share("0"), 0.25);
 }
 
 TEST(Compression, AGpuThatDoesNotGrantItSaysSoAndGainsNothing) {
@@ -80,6 +94,7 @@ class Compressed : public testing::Test {
       KERNEL(scramble, data[i] = (i + 1) * 2654435761u)
       KERNEL(scramble_late_half, if (i >= 1 << 19) data[i] = (i + 1) * 2654435761u)
       KERNEL(ones, data[i] = 1)
+      KERNEL(rewrite_a_word, if (((volatile unsigned*)data)[i] == 0 && i % 32 == 0) ((volatile unsigned*)data)[i] = 0)
       KERNEL(poke, if (i % 32 < 8) data[i] = 0))");
     std::string yaml = "source: k.cu\nbuffers: {data: 'u32[1048576]'}\ncompressible: [data]\nlaunches:\n";
     for (const std::string& kernel : kernels)
@@ -104,12 +119,43 @@ TEST_F(Compressed, OnAmpereOnlyCopiesFromTheHostAreCompressed) {
   const RunResult result = run({"read", "ones", "read"}, "", "rtx3090");
   EXPECT_NEAR(read_share(result, 0), 0.25, 0.005);
   EXPECT_NEAR(read_share(result, 2), 1, 0.005);
+  EXPECT_THAT(result.warnings, testing::Contains(HasSubstr("what kernels write to data stays uncompressed")));
+}
+
+TEST_F(Compressed, RewritingPartOfALineLeavesItUncompressed) {
+  const RunResult result = run({"read", "rewrite_a_word", "read", "ones", "read"}, "", "h100");
+  EXPECT_EQ(read_share(result, 0), 0.25);
+  EXPECT_EQ(read_share(result, 2), 1);
+  EXPECT_EQ(read_share(result, 4), 0.25);
+}
+
+TEST_F(Compressed, OnHopperOnlyL2SeesFewerSectors) {
+  const RunResult with = run({"read", "ones"}, "", "h100");
+  const RunResult without = run({"read", "ones"}, "compressible=none", "h100");
+  const auto share = [&](size_t launch, const std::string& source) {
+    const std::string metric = "lts__t_sectors_srcunit_" + source + ".sum";
+    return with.launches[launch].metric(metric) / without.launches[launch].metric(metric);
+  };
+  EXPECT_EQ(with.launches[0].traffic.l1_l2.read, 4 << 20);
+  EXPECT_EQ(with.launches[1].traffic.l1_l2.write, 4 << 20);
+  EXPECT_NEAR(share(0, "tex_op_read"), 0.625, 0.02);
+  EXPECT_NEAR(share(0, "ltcfabric"), 0.25, 0.02);
+  EXPECT_EQ(share(1, "tex_op_write"), 0.25);
+  EXPECT_NEAR(share(1, "ltcfabric"), 0.25, 0.02);
+}
+
+TEST_F(Compressed, HoppersL2HoldsNoMoreLines) {
+  const std::string small = "gpu.l2.partitions=1 gpu.l2.size=2560KiB ";
+  EXPECT_NEAR(read_share(run({"read"}, small, "h100", {.warm = true}), 0), 0.25, 0.02);
+  EXPECT_LT(
+      read_share(run({"read"}, small + "gpu.compression.l2_capacity_gain=2", "h100", {.warm = true}), 0),
+      0.05);
 }
 
 TEST_F(Compressed, ScatteredSectorsGainNothing) {
   const RunResult with = run({"gather"});
   const RunResult without = run({"gather"}, "compressible=none");
-  EXPECT_GT(with.dram_bytes(), without.dram_bytes());
+  EXPECT_EQ(with.dram_bytes(), without.dram_bytes());
   EXPECT_GE(with.time_us, without.time_us);
   // At 2:1, one sector costs two.
   EXPECT_GE(run({"gather"}, "gpu.compression.ratios=2").dram_bytes(), 2 * without.dram_bytes());
@@ -123,7 +169,7 @@ TEST_F(Compressed, AWriteOfPartOfAUnitReadsTheRest) {
 
 TEST_F(Compressed, ASmallMetadataCacheMissesMore) {
   const auto metadata = [&](const std::string& size) {
-    return run({"gather"}, "gpu.compression.metadata_cache_size=" + size)
+    return run({"gather"}, "gpu.compression.metadata_bits=2 gpu.compression.metadata_cache_size=" + size)
         .launches[0]
         .buffers[0]
         .compression.metadata_bytes;
@@ -132,7 +178,7 @@ TEST_F(Compressed, ASmallMetadataCacheMissesMore) {
 }
 
 TEST_F(Compressed, AnL2ThatKeepsLinesCompressedHoldsAndSendsLess) {
-  const std::string small = "gpu.l2.size=2880KiB gpu.compression.in_l2=";
+  const std::string small = "gpu.l2.size=2880KiB gpu.compression.l2_capacity_gain=2 gpu.compression.in_l2=";
   const RunResult kept = run({"read"}, small + "yes", "rtx4090", {.warm = true});
   const RunResult expanded = run({"read"}, small + "no", "rtx4090", {.warm = true});
   EXPECT_EQ(kept.dram_bytes(), 0);
@@ -164,10 +210,11 @@ TEST_F(Compressed, ATraceCarriesTheDataForOtherAlgorithms) {
   const nlohmann::json original =
       sandbox.json(saxpy + "--compressible x,y --save-trace t")["runs"][0]["launches"];
   EXPECT_EQ(sandbox.json("replay t")["runs"][0]["launches"], original);
-  const nlohmann::json buffers = sandbox.json(
-      "replay t --set gpu.compression.algorithms=bpc --compressible x")["runs"][0]["launches"][0]["buffers"];
-  EXPECT_EQ(original[0]["buffers"][0]["compression"]["stored_share"], 1);
-  EXPECT_LT(buffers[0]["compression"]["stored_share"], 0.3);
+  const nlohmann::json buffers =
+      sandbox.json("replay t --set gpu.compression.algorithms=zeros --compressible x")["runs"][0]["launches"]
+                                                                                      [0]["buffers"];
+  EXPECT_LE(original[0]["buffers"][0]["compression"]["stored_share"], 0.5);
+  EXPECT_EQ(buffers[0]["compression"]["stored_share"], 1);
   EXPECT_EQ(buffers[1]["compression"]["granted"], false);
 
   sandbox.memwarp(saxpy + "--save-trace bare");
@@ -185,7 +232,7 @@ TEST_F(Compressed, CompressibilityCountsATensorsUnits) {
             reinterpret_cast<const std::byte*>(words.data()));
   const nlohmann::json report = sandbox.json("compressibility t.npy");
   EXPECT_EQ(report["ratios"], nlohmann::json({4, 2, 1}));
-  EXPECT_EQ(report["tensors"][0]["algorithms"]["repeat+zeros"]["shares"], nlohmann::json({0.25, 0.25, 0.5}));
+  EXPECT_EQ(report["tensors"][0]["algorithms"]["hopper"]["shares"], nlohmann::json({0.25, 0.25, 0.5}));
   EXPECT_EQ(report["tensors"][0]["algorithms"]["repeat"]["stored_share"], 13.0 / 16);
 }
 

@@ -72,8 +72,9 @@ Probe compression_probe() {
 
 Probe l2_compression_probe() {
   const auto predict = [](const GpuConfig& config, const ProbeInputs& inputs) {
-    const Traffic traffic = run_saxpy(config, inputs.kernel).traffic;
-    return std::vector{traffic.l1_l2.read / traffic.logical.read};
+    const LaunchResult launch = run_saxpy(config, inputs.kernel);
+    return std::vector{launch.metric("lts__t_sectors_srcunit_tex_op_read.sum") * config.sector_bytes /
+                       launch.traffic.logical.read};
   };
   return {"l2-compression", patterns(), {}, {"l2_read_share"}, predict, "", true};
 }

@@ -50,6 +50,7 @@ launch:
   warp_interval_cycles: {value: 2, source: assumed}
 compression:
   kernel_writes: {value: no, source: assumed, note: NVIDIA's sample fills such memory only by copies on this architecture}
+  l2_capacity_gain: {value: 2, source: assumed, note: NVIDIA's ceiling for this GPU; an H100 gains nothing}
 energy:
   uncertainty: {value: 0.3, source: assumed, note: only the memory's figures are this chip's}
   instruction_pj:

@@ -49,7 +49,14 @@ launch:
   block_latency_cycles: {value: 350, source: assumed}
   warp_interval_cycles: {value: 8, source: assumed}
 compression:
-  kernel_writes: {value: yes, source: assumed, note: NVIDIA's sample writes such memory from kernels on this architecture}
+  algorithms: {value: [hopper], source: measured, note: the sizes of 7821 lines on an H200}
+  unit_bytes: {value: 128, source: measured, note: on an H100}
+  ratios: {value: [2, 4], source: measured, note: on an H100}
+  metadata_bits: {value: 0, source: measured, note: an H100 reads under 10 kB beyond the data in 256 MiB}
+  kernel_writes: {value: yes, source: measured, note: on an H100}
+  in_l2: {value: yes, source: measured, note: an H100 passes fewer sectors between its partitions}
+  to_sm: {value: no, source: measured, note: the SMs of an H100 receive whole sectors}
+  l2_capacity_gain: {value: 1, source: measured, note: hits on an H100 end at the same size as without}
 energy:
   uncertainty: {value: 0.3, source: assumed, note: only the memory's figures are this chip's}
   instruction_pj:
