@@ -19,13 +19,13 @@ cases:
   fp16, 60% zeros: {format: fp16, density: 0.4}
   fp16, 70% zeros: {format: fp16, density: 0.3}
   fp16, 90% zeros: {format: fp16, density: 0.1}
+  fp8_e4m3, 70% zeros: {format: fp8_e4m3, density: 0.3}
+  fp8_e4m3, 90% zeros: {format: fp8_e4m3, density: 0.1}
   int8, 70% zeros: {format: int8, density: 0.3}
   int8, 90% zeros: {format: int8, density: 0.1}
-  int4, 70% zeros: {format: int4, density: 0.3}
   int4, 90% zeros: {format: int4, density: 0.1}
   "fp16, 2:4": {workload: sparse24, format: fp16}
   fp16, 70% pruned, csr: {workload: spmv, density: 0.3, layout: csr}
-  fp16, 70% pruned, ell: {workload: spmv, density: 0.3, layout: ell}
   fp16, 70% pruned, bitmap: {workload: spmv, density: 0.3, layout: bitmap}
   fp16, 90% pruned, csr: {workload: spmv, density: 0.1, layout: csr}
   fp16, 90% pruned, bitmap: {workload: spmv, density: 0.1, layout: bitmap}

@@ -1,5 +1,7 @@
 #include "hwmodels/l2/compressed_traffic.hpp"
 
+#include <algorithm>
+
 namespace memwarp {
 
 int moved_sectors(const CompressionConfig& config, const CompressedLine& units, const Request& request) {
@@ -9,6 +11,12 @@ int moved_sectors(const CompressionConfig& config, const CompressedLine& units, 
   if (config.in_l2 && (request.kind == kFetch || (request.kind == kRead && config.to_sm)))
     return units.cached_sectors(request.sectors);
   return count_sectors(request.sectors);
+}
+
+int pipeline_bytes(const L2Config& config, const LineGeometry& geometry, const Request& request, int bytes) {
+  if (request.kind != Request::Kind::kFetch || bytes >= geometry.bytes_of(request.sectors)) return bytes;
+  const int sectors = bytes / geometry.sector_bytes;
+  return std::max(bytes, static_cast<int>(sectors * config.read_bytes_per_cycle));
 }
 
 void count_as_compressed(const CompressionConfig& config, const CompressedLine& units, const Request& request,

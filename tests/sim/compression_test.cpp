@@ -144,6 +144,15 @@ TEST_F(Compressed, OnHopperOnlyL2SeesFewerSectors) {
   EXPECT_NEAR(share(1, "ltcfabric"), 0.25, 0.02);
 }
 
+TEST_F(Compressed, ASliceHandsTheOtherPartitionOneCompressedSectorACycle) {
+  const auto busy = [&](const std::string& ratio) {
+    const LaunchResult launch = run({"read"}, "gpu.compression.ratios=" + ratio, "h100").launches[0];
+    return launch.metric("lts__throughput.avg.pct_of_peak_sustained_elapsed") * launch.time_us;
+  };
+  // Each line takes two cycles on its way to the SM, and half of them cross.
+  EXPECT_NEAR(busy("2") / busy("4"), 3 / 2.5, 0.03);
+}
+
 TEST_F(Compressed, HoppersL2HoldsNoMoreLines) {
   const std::string small = "gpu.l2.partitions=1 gpu.l2.size=2560KiB ";
   EXPECT_NEAR(read_share(run({"read"}, small, "h100", {.warm = true}), 0), 0.25, 0.02);
