@@ -47,11 +47,11 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
   if (!origin.is_counted) ports_.counter->count(split, access);
   const int bank_wavefronts = split.pattern->banks.wavefronts;
   if (split.instruction->op == OpClass::kCopyIn) {
-    mio_.occupy(now, bank_wavefronts);
+    mio_.occupy(now, split.pattern->banks.conflicts);
     return {now, now};
   }
   if (access.space == Space::kConstant) return read_constant(now, origin.scheduler, access, bank_wavefronts);
-  // A copy's data passes the banks once, on its way into shared memory.
+  // A copy's data passes the banks once, as it arrives.
   const int wavefronts =
       std::max(split.instruction->memory.asynchronous ? 1 : bank_wavefronts, split.tag_wavefronts);
   const Mio::Passage passage = mio_.pass(now, origin.scheduler, wavefronts);

@@ -42,10 +42,14 @@ class LoadStoreUnit {
   /// Whether the SM has as many requests in flight as it may, so that an access of this kind must wait.
   bool is_full(bool for_writes) const { return room_[for_writes ? 1 : 0] <= 0; }
 
+  bool holds_stores() const { return stores_.next_time() != kNever; }
+
   Issued access(Time now, const Origin& origin, const stream::Access& access);
   Issued shuffle(Time now, int scheduler);
   /// A part of a bulk copy. `ready` is when the accelerator has dealt with it.
   Issued copy_in_bulk(Time now, const Origin& origin, const stream::Access& access);
+  /// A line of an asynchronous copy has arrived.
+  void write_copied_line(Time now) { mio_.occupy(now, 1); }
   /// For a `wgmma`. Returns when the bytes have been read.
   Time read_operands(Time now, uint32_t bytes);
 

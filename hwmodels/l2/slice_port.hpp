@@ -28,7 +28,7 @@ class SlicePort {
     // A slice looks up one tag a cycle.
     const Time duration = std::max(transfer, cycle_);
     if (!request.writes()) return port_.acquire(arrival, duration);
-    if (request.kind == Request::Kind::kAtomic) return port_.acquire(arrival, atomic_time(request));
+    if (request.kind == Request::Kind::kAtomic) return enter_atomic(arrival, request);
 
     const SectorMask sectors = request.complete;
     for (const Write& earlier : recent_) {
@@ -40,10 +40,10 @@ class SlicePort {
     return start;
   }
 
-  Time free_at() const { return port_.free_at(); }
-  Time busy() const { return port_.busy(); }
+  Time free_at() const { return std::max(port_.free_at(), atomic_unit_.free_at()); }
+  Time busy() const { return std::max(port_.busy(), atomic_unit_.busy()); }
   void clear() {
-    port_ = {};
+    port_ = atomic_unit_ = {};
     if (std::exchange(written_, 0) != 0) recent_ = {};
   }
 
@@ -55,14 +55,15 @@ class SlicePort {
   };
 
   /// Lanes that name one address take turns. On its way to another partition each turn is only passed on.
-  Time atomic_time(const Request& request) const {
+  Time enter_atomic(Time arrival, const Request& request) {
     const int turns = std::max<int>(request.atomic_depth, 1);
-    if (!request.at_home) return turns * cycle_;
+    if (!request.at_home) return port_.acquire(arrival, turns * cycle_);
     const bool is_double = request.atomic == AtomicKind::kDouble;
     const Time turn = is_double || request.atomic == AtomicKind::kFloat ? float_atomic_ : integer_atomic_;
-    return std::max(turn,
-                    count_sectors(request.sectors) * (is_double ? fp64_atomic_sector_ : atomic_sector_)) +
-           (turns - 1) * turn;
+    const Time sectors = count_sectors(request.sectors) * (is_double ? fp64_atomic_sector_ : atomic_sector_);
+    // It makes all behind it wait until the unit takes it, but they pass while the unit works.
+    const Time start = port_.acquire(std::max(arrival, atomic_unit_.free_at()), sectors + (turns - 1) * turn);
+    return atomic_unit_.acquire(start, std::max(turn, sectors) + (turns - 1) * turn);
   }
 
   Time cycle_;
@@ -74,6 +75,7 @@ class SlicePort {
   Time atomic_sector_;
   Time fp64_atomic_sector_;
   Resource port_;
+  Resource atomic_unit_;
   size_t written_ = 0;
   std::array<Write, 8> recent_{};
 };

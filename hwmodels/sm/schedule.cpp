@@ -190,6 +190,9 @@ class ScheduleBuilder {
       step.may_reach_l2 = may_reach_l2(instruction);
       step.op = instruction.op;
       step.slot = slots_[index];
+      const bool starts_run = schedule_.steps.size() == schedule_.first_step.back() + 1;
+      step.follows_store = !starts_run && step.op == OpClass::kStore && step.waits == 0 &&
+                           schedule_.steps.end()[-2].op == OpClass::kStore;
     }
 
     const double issue =

@@ -26,6 +26,7 @@ struct Step {
   bool uses_mio = false;     ///< Whether that instruction is a memory access or a shuffle.
   bool may_reach_l2 = false;
   OpClass op = OpClass::kFolded;  ///< Of the one that uses the MIO.
+  bool follows_store = false;     ///< Whether it is a store that comes straight after another.
   bool ends_run = false;
   bool commits_copies = false;
   int8_t pending_copies =

@@ -166,7 +166,9 @@ void Sm::on_step(Time now, Warp& warp) {
   if (!step.uses_mio) return on_segment(now, warp);
   if (has_semaphores(step.op))
     return issue_with_semaphores(now, warp, launch_.info->code.instructions[step.instruction]);
-  if (const bool writes = step.op != OpClass::kLoad; step.may_reach_l2 && lsu_.is_full(writes)) {
+  // A GPU queues a warp's successive stores together, which is what lets L1 merge them.
+  if (const bool writes = step.op != OpClass::kLoad;
+      step.may_reach_l2 && lsu_.is_full(writes) && !(step.follows_store && lsu_.holds_stores())) {
     warp.stalled_since = now;
     // A scheduler stays with a warp for as long as it can issue, so the warp's accesses stay together.
     std::deque<uint32_t>& throttled = throttled_[writes ? 1 : 0];
