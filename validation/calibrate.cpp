@@ -1,6 +1,7 @@
 #include "validation/calibrate.hpp"
 
 #include "common/error.hpp"
+#include "common/parallel.hpp"
 #include "common/yaml.hpp"
 #include "hwmodels/config/keys.hpp"
 #include "validation/fit_stages.hpp"
@@ -13,7 +14,7 @@ using Rows = std::vector<const Measurement*>;
 
 /// The stages affect each other a little, so they are gone through twice.
 constexpr int kRounds = 2;
-constexpr size_t kLeftOutRowsPerTable = 16;
+constexpr size_t kLeftOutRowsPerTable = 6;
 
 template <class Suits>
 Rows spread_evenly(const Rows& rows, size_t count, Suits suits) {
@@ -39,8 +40,29 @@ void set_value(GpuConfig& config, const std::string& key, double value) {
   key_of(key).set(config, whole ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value), "calibrate");
 }
 
+double predict_in_miniature(const GpuConfig& config, const Measurement& row) {
+  const Probe& probe = *row.probe;
+  const Miniature small =
+      probe.miniature != nullptr ? probe.miniature(config, row.inputs) : Miniature{config, row.inputs};
+  return probe.predict(small.config, small.inputs).front();
+}
+
+/// What each row's miniature must give for the row to be right. Unless `corrects`, it is taken to give the
+/// same.
+std::vector<double> miniature_targets(const GpuConfig& config, const Rows& rows, bool corrects, int threads) {
+  std::vector<double> targets(rows.size());
+  parallel_for(rows.size(), threads, [&](size_t index) {
+    const Measurement& row = *rows[index];
+    targets[index] = row.values.front();
+    if (corrects && row.probe->miniature != nullptr)
+      targets[index] *= predict_in_miniature(config, row) / row.probe->predict(config, row.inputs).front();
+  });
+  return targets;
+}
+
 /// Returns whether each of the stage's values was determined.
-std::vector<bool> fit_stage(const FitStage& stage, const Rows& rows, GpuConfig& config, int threads) {
+std::vector<bool> fit_stage(const FitStage& stage, const Rows& rows, GpuConfig& config, bool is_last_round,
+                            int threads) {
   const Rows chosen = spread_evenly(rows, stage.max_rows, [&](const Measurement& row) {
     return row.probe->name == stage.probe && stage.suits(config, row.inputs);
   });
@@ -51,13 +73,15 @@ std::vector<bool> fit_stage(const FitStage& stage, const Rows& rows, GpuConfig& 
   unknowns.reserve(stage.keys.size());
   for (const FitStage::Key& key : stage.keys)
     unknowns.push_back({*parse_number(key_of(key.name).text(config)), key.minimum, key.maximum});
+  const std::vector<double> targets = miniature_targets(config, chosen, is_last_round, threads);
   fit_least_squares(unknowns, [&](const std::vector<double>& values) {
     GpuConfig trial = config;
     for (size_t index = 0; index < values.size(); ++index)
       set_value(trial, stage.keys[index].name, values[index]);
-    std::vector<double> residuals;
-    for (const Comparison& comparison : compare_rows(trial, chosen, threads))
-      residuals.push_back(std::log1p(comparison.error(0)));
+    std::vector<double> residuals(chosen.size());
+    parallel_for(chosen.size(), threads, [&](size_t index) {
+      residuals[index] = std::log(predict_in_miniature(trial, *chosen[index]) / targets[index]);
+    });
     return residuals;
   });
   for (size_t index = 0; index < unknowns.size(); ++index) {
@@ -94,7 +118,8 @@ Calibration calibrate(const GpuConfig& start, const Rows& rows, const Workers& w
   for (size_t step = 0; step < kRounds * stages.size(); ++step) {
     const FitStage& stage = stages[step % stages.size()];
     auto value = std::ranges::find(result.values, stage.keys.front().name, &Calibration::Value::key);
-    for (const bool determined : fit_stage(stage, rows, result.config, workers.threads)) {
+    const bool is_last_round = step / stages.size() == kRounds - 1;
+    for (const bool determined : fit_stage(stage, rows, result.config, is_last_round, workers.threads)) {
       value->determined = value->determined || determined;
       value->after = key_of(value->key).text(result.config);
       ++value;

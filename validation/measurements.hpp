@@ -18,11 +18,9 @@ struct Measurement {
   std::string identity() const { return gpu + " " + probe->name + " " + describe(); }
 };
 
-constexpr uint64_t kMaxTableBytes = 1 << 24;
-
 /// The few dozen points that come with the project.
 std::vector<Measurement> builtin_measurements();
-/// The probes' tables in a folder. Any of them may be missing, but not all.
+/// The probes' tables in a folder. Any of them may be missing.
 std::vector<Measurement> load_measurements(const fs::path& folder);
 /// A table's text, from those of `rows` that belong to `probe`.
 std::string format_table(const Probe& probe, const std::vector<Measurement>& rows);

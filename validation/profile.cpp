@@ -38,6 +38,31 @@ fs::path find_ncu() {
   return find_in_folders("ncu", folders);
 }
 
+std::vector<ProfiledLaunch> profile_this_program(const std::vector<std::string>& arguments,
+                                                 const std::vector<std::string>& metrics) {
+  const fs::path ncu = find_ncu();
+  if (ncu.empty()) throw InputError("Nsight Compute's ncu was not found");
+  std::vector<std::string> command{ncu,
+                                   "--csv",
+                                   "--page",
+                                   "raw",
+                                   "--print-units",
+                                   "base",
+                                   "--clock-control",
+                                   "none",
+                                   "--metrics",
+                                   join(metrics, ","),
+                                   fs::read_symlink("/proc/self/exe")};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  const ProcessResult result = run_process(command);
+  try {
+    return parse_profile(result.output, "ncu's output");
+  } catch (const InputError&) {
+    constexpr size_t kShownChars = 400;
+    throw InputError("ncu gave no counters: {}", trim(result.output).substr(0, kShownChars));
+  }
+}
+
 std::vector<ProfiledLaunch> load_profile(const fs::path& path) {
   if (!lower_case(path.extension().string()).starts_with(".ncu-rep"))
     return parse_profile(read_text_file(path, kMaxProfileBytes), path);

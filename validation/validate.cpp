@@ -22,16 +22,22 @@ void add_error(ErrorSummary& summary, double error, bool fitted) {
 
 }  // namespace
 
-std::vector<Comparison> compare(const std::vector<ConfiguredRow>& rows, const Workers& workers) {
-  std::vector<Comparison> comparisons(rows.size());
+void Workers::for_each(size_t count, const std::function<void(size_t)>& task) const {
   std::mutex mutex;
   double done = 0;
-  parallel_for(rows.size(), workers.threads, [&](size_t index) {
+  parallel_for(count, threads, [&](size_t index) {
+    task(index);
+    const std::scoped_lock lock(mutex);
+    if (progress) progress(++done / static_cast<double>(count));
+  });
+}
+
+std::vector<Comparison> compare(const std::vector<ConfiguredRow>& rows, const Workers& workers) {
+  std::vector<Comparison> comparisons(rows.size());
+  workers.for_each(rows.size(), [&](size_t index) {
     const auto [config, row] = rows[index];
     comparisons[index] = {*row, config->name, row->probe->predict(*config, row->inputs),
                           config->fitted_to.contains(row->identity())};
-    const std::scoped_lock lock(mutex);
-    if (workers.progress) workers.progress(++done / static_cast<double>(rows.size()));
   });
   return comparisons;
 }

@@ -39,6 +39,8 @@ struct Workers {
   int threads = 1;
   /// Called with the share of the work that is done.
   std::function<void(double)> progress;
+
+  void for_each(size_t count, const std::function<void(size_t)>& task) const;
 };
 
 using ConfiguredRow = std::pair<const GpuConfig*, const Measurement*>;

@@ -124,10 +124,35 @@ void add_workload_flags(CLI::App& app, Command command, SimulateFlags& flags) {
   if (command != Command::kReplay && command != Command::kStudy) add_launch_flags(app, flags.launch);
 }
 
+void add_case_flags(CLI::App& app, CaseChoice& choice) {
+  add_repeatable(app, "--suite", choice.suites, "S[,S...]", "Only the cases of these suites")->delimiter(',');
+  add_repeatable(app, "--family", choice.families, "F[,F...]", "Only the cases of these families")
+      ->delimiter(',');
+  add_repeatable(app, "--case", choice.ids, "ID", "Only this case");
+  app.add_flag("--quick", choice.quick, "Only a fixed few cases that are quick to simulate");
+}
+
+void add_validate_flags(CLI::App& app, AccuracyFlags& flags) {
+  add_case_flags(app, flags.cases);
+  add_report_flags(app, flags.reports, {"csv", "html"});
+  app.add_option("--plot", flags.plot, "Plot the cases' predicted against their measured times")
+      ->type_name("FILE.svg");
+  app.add_option("--ranges", flags.ranges, "Derive the ranges that reports give, check them, and write them")
+      ->type_name("FILE");
+  add_real_flag(app, "--max-error", flags.max_error_pct,
+                "Exit with 1 if the mean error of a table, or of a suite's times, is larger")
+      ->type_name("PERCENT");
+  CLI::Option* from = add_repeatable(app, "--from", flags.saved_results, "FILE.json",
+                                     "Simulate nothing, and report the cases that --json saved");
+  for (const char* other :
+       {"folder", "--gpu", "--set", "--probe", "--rows-of", "--suite", "--family", "--case", "--quick"})
+    from->excludes(app.get_option(other));
+}
+
 CLI::App* add_accuracy_command(CLI::App& app, const std::string& name, const std::string& help,
                                AccuracyFlags& flags) {
   CLI::App* command = app.add_subcommand(name, help);
-  command->add_option("folder", flags.folder, "Tables of measurements. Default: the project's own points");
+  command->add_option("folder", flags.folder, "Tables of measurements. Default: the project's own");
   add_repeatable(*command, "--gpu", flags.gpus, "G[,G...]",
                  "Built-in names or YAML files. Default: those in the tables");
   add_repeatable(*command, "--set", flags.settings, "gpu.KEY=VALUE", "A config key");
@@ -135,8 +160,7 @@ CLI::App* add_accuracy_command(CLI::App& app, const std::string& name, const std
   command->add_option("--rows-of", flags.rows_of,
                       "Use the rows with this name in their gpu column. Default: the config's name");
   add_threads_flag(*command, flags.threads);
-  command->add_option("--json", flags.json, "Write the report as JSON; - is standard output")
-      ->type_name("FILE");
+  add_report_flags(*command, flags.reports, {"json"});
   return command;
 }
 
@@ -297,8 +321,9 @@ ExitStatus run_command_line(int argc, char** argv) {
   MeasureFlags measuring{.command_line = {argv + 1, argv + argc}};
   CLI::App* on_gpu =
       add_command(Command::kRun, "measure", "Run a workload on a real GPU, beside its prediction", "workload",
-                  workload_help + "; or 'probes'");
-  on_gpu->add_option("--output", measuring.output, "Where 'measure probes' writes its tables")
+                  workload_help + "; or 'probes', or 'suite' for the probes and the suite's cases");
+  add_case_flags(*on_gpu, measuring.cases);
+  on_gpu->add_option("--output", measuring.output, "Where 'probes' and 'suite' write their tables")
       ->type_name("FOLDER");
   on_gpu->add_flag("--launch-only", measuring.launch_only,
                    "Only make the launches, once: for use under a profiler");
@@ -317,12 +342,7 @@ ExitStatus run_command_line(int argc, char** argv) {
 
   AccuracyFlags accuracy;
   CLI::App* validate = add_accuracy_command(app, "validate", "Compare the model with measurements", accuracy);
-  validate->add_option("--csv", accuracy.csv, "Write every point as CSV; - is standard output")
-      ->type_name("FILE");
-  validate->add_option("--html", accuracy.html, "Write plots, as one page")->type_name("FILE");
-  add_real_flag(*validate, "--max-error", accuracy.max_error_pct,
-                "Exit with 1 if a table's mean error is larger")
-      ->type_name("PERCENT");
+  add_validate_flags(*validate, accuracy);
 
   CLI::App* calibrate = add_accuracy_command(app, "calibrate", "Fit a config to measurements", accuracy);
   calibrate->add_option("--output", accuracy.output, "Where to write the fitted config; - is standard output")

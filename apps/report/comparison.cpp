@@ -9,7 +9,6 @@
 #include "apps/report/reports.hpp"
 #include "apps/report/table.hpp"
 #include "common/text.hpp"
-#include "sim/study/pareto.hpp"
 #include "sim/study/speedups.hpp"
 
 namespace memwarp {
@@ -24,10 +23,13 @@ Json compared(const RunResult& run, const char* field) {
 
 bool has_stand_in(const RunResult& run) { return !compared(run, "baseline_stands_in").is_null(); }
 
+bool ties_baseline(const RunResult& run) { return compared(run, "tie") == true; }
+
 bool owes_writes(const RunResult& run) {
   const Json speedup = compared(run, "speedup");
   return !speedup.is_null() &&
-         std::abs(compared(run, "speedup_if_written").get<double>() / speedup.get<double>() - 1) > kTieShare;
+         std::abs(compared(run, "speedup_if_written").get<double>() / speedup.get<double>() - 1) >
+             kNoiseShare;
 }
 
 std::string speedup_cell(const RunResult& run, const char* field) {
@@ -47,7 +49,7 @@ std::vector<SweepColumn> sweep_columns(const Results& results) {
   const std::vector<RunResult>& runs = results.runs;
   // A stream leaves a little of its output in any L2, so the column is shown where it could matter.
   const bool is_dirty = std::ranges::any_of(
-      runs, [](const RunResult& run) { return run.dirty_bytes_left() > kTieShare * run.dram_bytes(); });
+      runs, [](const RunResult& run) { return run.dirty_bytes_left() > kNoiseShare * run.dram_bytes(); });
   std::vector<SweepColumn> columns{
       {"work", 'r',
        [](const RunResult& run) {
@@ -65,7 +67,9 @@ std::vector<SweepColumn> sweep_columns(const Results& results) {
        is_dirty},
       {"time", 'r',
        [](const RunResult& run) { return (is_sampled(run) ? "~" : "") + format_time(run.time_us); }},
-      {"speed-up", 'r', [](const RunResult& run) { return speedup_cell(run, "speedup"); }},
+      {"range", 'r', range_cell},
+      {"speed-up", 'r',
+       [](const RunResult& run) { return (ties_baseline(run) ? "=" : "") + speedup_cell(run, "speedup"); }},
       {"if written", 'r', [](const RunResult& run) { return speedup_cell(run, "speedup_if_written"); },
        std::ranges::any_of(runs, owes_writes)},
       {"energy", 'r', [](const RunResult& run) { return format_energy(run.energy_j); }},
@@ -87,10 +91,41 @@ std::vector<SweepColumn> sweep_columns(const Results& results) {
   return columns;
 }
 
+std::string first_few(std::vector<std::string> names, size_t most, std::string_view separator) {
+  if (names.size() > most) {
+    names[most - 1] = fmt::format("and {} more", names.size() - most + 1);
+    names.resize(most);
+  }
+  return join(names, separator);
+}
+
+/// A line for each GPU and work whose fastest points tie.
+std::string fastest_ties(const Results& results) {
+  constexpr size_t kMostNamed = 8;
+  const size_t cases = results.header.at("sweep").at("cases").size();
+  std::map<std::pair<size_t, size_t>, std::vector<const RunResult*>> ties;
+  for (const RunResult& run : results.runs) {
+    if (compared(run, "tie_for_fastest") == true)
+      ties[{run.point.value_or(0) / cases, compared(run, "work").get<size_t>()}].push_back(&run);
+  }
+  std::string text;
+  for (const auto& [group, tied] : ties) {
+    std::vector<std::string> names;
+    for (const RunResult* run : tied) names.push_back(point_name(*run, results.header));
+    text += wrap(
+        fmt::format("A tie for the fastest on {}, {}: {}", tied.front()->gpu,
+                    tie_text(*tied.front(), *tied.back()), first_few(std::move(names), kMostNamed, "; ")),
+        0);
+  }
+  return text;
+}
+
 std::string footnotes(const Results& results) {
   std::string text;
   if (std::ranges::any_of(results.runs, is_sampled))
     text += "~ extrapolated from a steady state; --exact times every block\n";
+  if (const auto tied = std::ranges::find_if(results.runs, ties_baseline); tied != results.runs.end())
+    text += fmt::format("= a tie with the baseline: {}\n", tie_text(*tied, *tied));
   if (std::ranges::any_of(results.runs, has_stand_in))
     text +=
         "* this and the saving are against the GPU's first result: the baseline failed, or is in another "
@@ -99,7 +134,7 @@ std::string footnotes(const Results& results) {
     text +=
         "left dirty: written to L2 and not yet to DRAM, so in neither the bytes nor the time\n"
         "if written: the speed-up once that is written too, at DRAM's peak rate\n";
-  text += works_text(results.runs);
+  text += range_origins_text(results.runs) + works_text(results.runs) + fastest_ties(results);
   return text.empty() ? text : "\n" + text;
 }
 
@@ -136,13 +171,8 @@ std::string errors_text(const Results& results) {
       points[run.error].push_back(fmt::format("{} on {}", point_name(run, results.header), run.gpu));
   }
   std::string text;
-  for (auto& [error, names] : points) {
-    if (names.size() > kMostNamed) {
-      names[kMostNamed - 1] = fmt::format("and {} more", names.size() - kMostNamed + 1);
-      names.resize(kMostNamed);
-    }
-    text += fmt::format("\n{} did not run:\n  {}\n", join(names), trim(error));
-  }
+  for (const auto& [error, names] : points)
+    text += fmt::format("\n{} did not run:\n  {}\n", first_few(names, kMostNamed, ", "), trim(error));
   return text;
 }
 

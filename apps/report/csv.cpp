@@ -29,6 +29,13 @@ std::vector<std::string> fixed_cells(const RunResult& run, const LaunchResult* l
   return row;
 }
 
+std::vector<std::string> range_cells(const RunResult& run, const LaunchResult* launch) {
+  if (!run.time_range) return {"", "", ""};
+  const auto interval = launch != nullptr ? run.interval_of(*launch) : run.time_range->whole;
+  return {interval ? cell(interval->low_us) : "", interval ? cell(interval->high_us) : "",
+          run.time_range->basis};
+}
+
 std::vector<std::string> parameter_names(const std::vector<RunResult>& runs) {
   std::vector<std::string> keys;
   for (const RunResult& run : runs) {
@@ -74,6 +81,8 @@ std::string csv_report(const std::vector<RunResult>& runs) {
   for (const std::string& key : keys)
     header.push_back(std::ranges::count(fixed, key) == 0 ? key : "parameter." + key);
   for (const Metric& metric : all_metrics()) header.push_back(metric.name);
+  const size_t metrics_end = header.size();
+  header.insert(header.end(), {"time_range.low_us", "time_range.high_us", "time_range.basis"});
   const std::set<std::string> measured = measured_columns(runs);
   header.insert(header.end(), measured.begin(), measured.end());
 
@@ -89,7 +98,8 @@ std::string csv_report(const std::vector<RunResult>& runs) {
       if (launch != nullptr)
         std::ranges::transform(launch->metrics, std::back_inserter(row),
                                [](const auto& metric) { return cell(metric.second); });
-      row.resize(header.size() - measured.size());
+      row.resize(metrics_end);
+      std::ranges::move(range_cells(run, launch), std::back_inserter(row));
       std::map<std::string, std::string> cells = measured_cells(run, launch);
       for (const std::string& name : measured) row.push_back(cells[name]);
       text += csv_line(row);

@@ -19,6 +19,27 @@ Json to_json(const std::vector<Difference::Figure>& figures) {
   return json;
 }
 
+Json time_ranges(const Difference& difference) {
+  Json ranges = Json::object();
+  for (const auto& [side, run] : {std::pair{"before", difference.before}, {"after", difference.after}}) {
+    if (run == nullptr || !run->time_range) continue;
+    const TimeRange& range = *run->time_range;
+    ranges[side] = {{"low_us", range.whole.low_us}, {"high_us", range.whole.high_us}, {"basis", range.basis}};
+  }
+  return ranges;
+}
+
+std::string trust_text(const RunResult& before, const RunResult& after, bool is_tie) {
+  const std::string tie = is_tie && before.time_us != after.time_us
+                              ? fmt::format("\n  A tie: {}.\n", tie_text(before, after))
+                              : "";
+  if (!after.time_range) return tie;
+  return tie + "\n" +
+         wrap(fmt::format("The second's time on a real GPU is likely {}. {}", range_cell(after),
+                          after.time_range->text),
+              2);
+}
+
 std::string one_text(const Difference& difference) {
   std::string text = difference.name + "\n";
   for (const std::string& change : difference.changed_inputs) text += "  " + change + "\n";
@@ -31,6 +52,8 @@ std::string one_text(const Difference& difference) {
                : before == 0   ? "-"
                                : fmt::format("{:+.1f}%", 100 * (after / before - 1))});
   if (!difference.figures.empty()) text += "\n" + table.render(2);
+  if (!difference.figures.empty())
+    text += trust_text(*difference.before, *difference.after, difference.is_tie);
   for (const Difference::Launch& launch : difference.launches) {
     text +=
         fmt::format("\nkernel {}{}\n", launch.kernel, launch.metrics.empty() ? ": no metric changed" : "");
@@ -62,6 +85,8 @@ std::string difference_json(const std::vector<Difference>& differences,
                     {"changed_inputs", difference.changed_inputs},
                     {"new_faults", difference.new_faults},
                     {"figures", to_json(difference.figures)},
+                    {"tie", difference.is_tie},
+                    {"time_range", time_ranges(difference)},
                     {"launches", launches},
                     {"notes", difference.notes}});
   }

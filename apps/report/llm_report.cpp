@@ -57,6 +57,13 @@ std::string step_table(const Json& decode, const Json& prefill) {
   return table.render(2);
 }
 
+std::string decode_range(const RunResult& run) {
+  const TimeInterval& step = run.time_range->whole;
+  const double tokens_us = *run.figure("decode_tokens_per_s") * run.time_us;
+  return fmt::format("  range of decode: {} a step, {} to {} tokens per second\n", format_interval(step),
+                     rate(tokens_us / step.high_us), rate(tokens_us / step.low_us));
+}
+
 }  // namespace
 
 std::string llm_report(const std::vector<RunResult>& runs) {
@@ -70,7 +77,9 @@ std::string llm_report(const std::vector<RunResult>& runs) {
         run.workload, run.gpu, join(settings, " "), *run.figure("parameter_count") / 1e9,
         *run.figure("bits_per_weight"), footprint_table(run),
         step_table(run.findings["decode"], run.findings["prefill"])));
+    parts.push_back(decode_range(run));
   }
+  parts.push_back(range_origins_text(runs));
   return printable(join(parts, "\n"));
 }
 

@@ -35,6 +35,14 @@ std::vector<std::string> figure_names(const std::vector<RunResult>& runs);
 std::string format_figure(std::string_view name, double value);
 /// Such as "33.2 us".
 std::string format_time(double microseconds);
+/// Such as "30.1 to 36.6 us".
+std::string format_interval(const TimeInterval& interval);
+/// The run's range in that form, or "-" if it has none.
+std::string range_cell(const RunResult& run);
+/// Where the runs' ranges come from: a paragraph for each distinct account.
+std::string range_origins_text(const std::vector<RunResult>& runs);
+/// Such as "within 5% in time, closer than the model can tell".
+std::string tie_text(const RunResult& a, const RunResult& b);
 /// Such as "8.12 mJ".
 std::string format_energy(double joules);
 

@@ -2,6 +2,7 @@
 
 #include "apps/report/reports.hpp"
 #include "apps/report/table.hpp"
+#include "sim/study/counter_notes.hpp"
 
 namespace memwarp {
 namespace {
@@ -15,11 +16,12 @@ std::string shape(Dim3 size) {
   return size.y != 1 ? fmt::format("{} x {}", size.x, size.y) : std::to_string(size.x);
 }
 
-std::string launch_summary(const LaunchResult& launch) {
+std::string launch_summary(const RunResult& run, const LaunchResult& launch) {
   const double shared = launch.metric("launch__shared_mem_per_block_static") +
                         launch.metric("launch__shared_mem_per_block_dynamic");
   Table table("ll");
   table.add({"time", fmt::format("{}, bound by {}", format_time(launch.time_us), launch.bound.text)});
+  if (const auto interval = run.interval_of(launch)) table.add({"range", format_interval(*interval)});
   if (launch.skipped_blocks != 0) {
     table.add(
         {"sampled",
@@ -113,6 +115,13 @@ std::string level_table(const LaunchResult& launch) {
   return table.render(2);
 }
 
+std::string compression_remark(const CompressionResult& compression) {
+  if (!compression.granted) return "compression requested, not granted";
+  if (compression.stored_share == 1) return "compression granted, but none of it is stored compressed";
+  return fmt::format("compression granted: stored in {} of its sectors",
+                     percent(100 * compression.stored_share));
+}
+
 std::string buffer_table(const LaunchResult& launch) {
   Table table("lrrrrrrrrl");
   table.add({"", "A", "L", "", "P, L1 - L2", "", l3_bytes(launch) ? "P, L3 - DRAM" : "P, L2 - DRAM", ""});
@@ -122,10 +131,7 @@ std::string buffer_table(const LaunchResult& launch) {
     for (const ReadWrite& bytes : {traffic.logical, traffic.l1_l2, traffic.l2_dram})
       row.insert(row.end(), {bytes_or_dash(bytes.read), bytes_or_dash(bytes.write)});
     row.push_back(format_energy(joules));
-    if (compression.requested)
-      row.push_back(compression.granted ? fmt::format("compression granted: {} of its sectors",
-                                                      percent(100 * compression.stored_share))
-                                        : "compression requested, not granted");
+    if (compression.requested) row.push_back(compression_remark(compression));
     table.add(std::move(row));
   }
   return table.render(2);
@@ -141,18 +147,31 @@ std::string profile_table(const LaunchResult& launch) {
     return value >= 1000 || value == std::floor(value) ? count(std::round(std::max(value, 0.0)))
                                                        : fmt::format("{:.2f}", value);
   };
-  Table table("lrrr");
+  const std::map<std::string, std::string> notes = counter_notes(launch);
+  std::vector<std::string> reasons;
+  Table table("lrrrl");
   table.add({"metric", "predicted", "measured", "error"});
-  for (const auto& [name, measured] : launch.measured)
-    table.add({std::string(name), figure(launch.metric(name)), figure(measured),
-               error_text(launch.metric(name), measured)});
-  return table.render(2);
+  for (const auto& [name, measured] : launch.measured) {
+    std::vector<std::string> row{std::string(name), figure(launch.metric(name)), figure(measured),
+                                 error_text(launch.metric(name), measured)};
+    if (const auto note = notes.find(row.front()); note != notes.end()) {
+      if (std::ranges::count(reasons, note->second) == 0) reasons.push_back(note->second);
+      row.push_back(fmt::format("note {}", std::ranges::find(reasons, note->second) - reasons.begin() + 1));
+    }
+    table.add(std::move(row));
+  }
+  std::string text = table.render(2);
+  for (int number = 1; const std::string& reason : reasons)
+    text += fmt::format("\n{}", wrap(fmt::format("Note {}. {}", number++, reason), 2));
+  return text;
 }
 
 std::string hardware_summary(const RunResult& run, const HardwareRun& hardware) {
-  return fmt::format("with {} caches: predicted {}, measured {} on the {} ({}){}\n",
-                     run.warm ? "warm" : "cold", format_time(run.time_us), format_time(hardware.time_us),
-                     hardware.device, error_text(run.time_us, hardware.time_us),
+  return fmt::format("with {} caches: predicted {}, measured {} on the {} by {} ({}){}\n",
+                     run.warm ? "warm" : "cold", format_time(hardware.predicted_us),
+                     format_time(hardware.time_us), hardware.device,
+                     hardware.timed_by == "events" ? "CUDA events" : "the profiler",
+                     error_text(hardware.predicted_us, hardware.time_us),
                      hardware.check == "none" ? "" : "; its output check " + hardware.check);
 }
 
@@ -229,18 +248,20 @@ std::string text_report(const std::vector<RunResult>& runs) {
       const std::string others = launches == 1 ? ""
                                                : fmt::format(": the longest of {} launches, which take {}",
                                                              launches, format_time(total_us));
-      parts.push_back(fmt::format("kernel {}{}\n{}\n{}\n{}", launch.kernel, others, launch_summary(launch),
-                                  level_table(launch), buffer_table(launch)));
+      parts.push_back(fmt::format("kernel {}{}\n{}\n{}\n{}", launch.kernel, others,
+                                  launch_summary(run, launch), level_table(launch), buffer_table(launch)));
       if (!launch.measured.empty()) parts.push_back(profile_table(launch));
     }
     if (run.hardware) parts.push_back(hardware_summary(run, *run.hardware));
     if (run.launches.size() > 1)
-      parts.push_back(fmt::format("total {}, {}\n", format_time(run.time_us), format_energy(run.energy_j)));
+      parts.push_back(fmt::format("total {} (range {}), {}\n", format_time(run.time_us), range_cell(run),
+                                  format_energy(run.energy_j)));
     for (const std::string& part : {compression_comparison_text(run), advice_text(run), hazards_text(run)}) {
       if (!part.empty()) parts.push_back(part);
     }
   }
-  parts.emplace_back(
+  parts.push_back(
+      range_origins_text(runs) +
       "A: bytes allocated. L: bytes that the kernel asked for. P: bytes that crossed the boundary.\n");
   return printable(join(parts, "\n"));
 }

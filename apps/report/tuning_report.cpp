@@ -11,7 +11,6 @@
 #include "apps/report/reports.hpp"
 #include "apps/report/table.hpp"
 #include "common/text.hpp"
-#include "sim/study/pareto.hpp"
 #include "sim/study/speedups.hpp"
 
 namespace memwarp {
@@ -31,12 +30,12 @@ std::string front_of(const Json& sweep, RankedRuns ranked) {
   });
   const bool dirt_differs = std::ranges::any_of(ranked, [&](const RunResult* run) {
     return std::abs(run->dirty_bytes_left() - ranked.front()->dirty_bytes_left()) >
-           kTieShare * run->dram_bytes();
+           kNoiseShare * run->dram_bytes();
   });
   std::vector<std::string> header{""};
   for (const Json& key : sweep["keys"]) header.push_back(key);
-  Table table(std::string(header.size(), 'l') + "rrrrr");
-  header.insert(header.end(), {"time", "footprint", "error", "energy"});
+  Table table(std::string(header.size(), 'l') + "rrrrrr");
+  header.insert(header.end(), {"time", "range", "footprint", "error", "energy"});
   if (dirt_differs) header.emplace_back("left dirty");
   table.add(header);
 
@@ -50,10 +49,10 @@ std::string front_of(const Json& sweep, RankedRuns ranked) {
     std::vector<std::string> row{rank};
     for (const Assignment& setting : point_settings(*run, sweep)) row.push_back(setting.value);
     const std::optional<double> error = run->figure("relative_error");
-    row.insert(
-        row.end(),
-        {(is_sampled(*run) ? "~" : "") + format_time(run->time_us), format_bytes(run->footprint_bytes()),
-         error ? format_figure("relative_error", *error) : "-", format_energy(run->energy_j)});
+    row.insert(row.end(),
+               {(is_sampled(*run) ? "~" : "") + format_time(run->time_us), range_cell(*run),
+                format_bytes(run->footprint_bytes()), error ? format_figure("relative_error", *error) : "-",
+                format_energy(run->energy_j)});
     if (dirt_differs) row.push_back(format_bytes(run->dirty_bytes_left()));
     table.add(std::move(row), is_on_front ? "" : "not on the front, but ties with it");
     if (is_on_front)
@@ -61,12 +60,10 @@ std::string front_of(const Json& sweep, RankedRuns ranked) {
   }
   if (beside_front > kMostBesideFront)
     table.add({""}, fmt::format("and {} more that tie with the front", beside_front - kMostBesideFront));
+  const auto tied = std::ranges::find_if(ranked, is_tied);
   const std::string tie =
-      std::ranges::none_of(ranked, is_tied)
-          ? ""
-          : fmt::format(
-                "  = a tie: each is within {:g}% of the next in time, closer than the model can tell\n",
-                100 * kTieShare);
+      tied == ranked.end() ? ""
+                           : fmt::format("  = a tie: each and the next are {}\n", tie_text(**tied, **tied));
   return table.render(2) + tie + "\n" + commands;
 }
 
@@ -120,7 +117,8 @@ std::string tuning_text(const Plan& plan, const Results& results) {
       text += fmt::format("\n{} on {}{}\n{}", title, plan.gpus[gpu],
                           has_one_work ? "" : fmt::format(", for work {}", work), front_of(sweep, ranked));
   }
-  return printable(text + unsound_points(results) + errors_text(results));
+  return printable(text + "\n" + range_origins_text(results.runs) + unsound_points(results) +
+                   errors_text(results));
 }
 
 }  // namespace memwarp

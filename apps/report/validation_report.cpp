@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/report/reports.hpp"
+#include "apps/report/suite_report.hpp"
 #include "apps/report/table.hpp"
 #include "common/csv.hpp"
 #include "sim/study/results_file.hpp"
@@ -31,7 +32,8 @@ std::string points_table(const std::vector<Comparison>& comparisons) {
   return table.render() + "\n";
 }
 
-Json validation_data(const std::vector<Comparison>& comparisons) {
+Json validation_data(const Validation& validation) {
+  const std::vector<Comparison>& comparisons = validation.points;
   Json json{{"schema", kResultsSchema}, {"summaries", Json::array()}, {"points", Json::array()}};
   for (const ErrorSummary& summary : summarise(comparisons)) {
     json["summaries"].push_back(
@@ -61,12 +63,29 @@ Json validation_data(const std::vector<Comparison>& comparisons) {
                                 {"fitted", row.fitted}});
     }
   }
+  json["suites"] = suites_json(validation.cases);
+  json["cases"] = case_results_json(validation.cases);
   return json;
 }
 
-}  // namespace
+/// In the columns of a point: the suite stands for the probe, and the id for the point.
+std::string case_csv_lines(const CaseResult& result) {
+  std::string text;
+  const auto add = [&](const std::string& quantity, const std::string& predicted, const std::string& measured,
+                       const std::string& error_pct) {
+    text += csv_line({result.gpu, result.suite, result.id, quantity, predicted, measured, error_pct, "",
+                      error_pct.empty() ? "" : "percent", result.family,
+                      quantity == kWarmTime.name || quantity == kBoardEnergy.name ? result.warm_bound
+                                                                                  : result.cold_bound});
+  };
+  for (const auto& [name, figure] : result.figures)
+    add(name, fmt::format("{:.10g}", figure.predicted), fmt::format("{:.10g}", figure.measured),
+        fmt::format("{:.2f}", 100 * figure.error()));
+  if (!result.measured_stall.empty()) add("largest_stall", result.predicted_stall, result.measured_stall, "");
+  return text;
+}
 
-std::string validation_text(const std::vector<Comparison>& comparisons, bool with_points) {
+std::string probes_text(const std::vector<Comparison>& comparisons, bool with_points) {
   Table table("lllrrrrrr");
   table.add({"gpu", "probe", "quantity", "points", "fitted", "mean error", "on the unfitted", "worst",
              fmt::format("within {:.0f}%", 100 * ErrorSummary::kCloseEnough)});
@@ -87,6 +106,15 @@ std::string validation_text(const std::vector<Comparison>& comparisons, bool wit
            : ""));
 }
 
+}  // namespace
+
+std::string validation_text(const Validation& validation, bool with_points) {
+  std::vector<std::string> parts;
+  if (!validation.points.empty()) parts.push_back(probes_text(validation.points, with_points));
+  if (!validation.cases.empty()) parts.push_back(suites_text(validation.cases));
+  return join(parts, "\n");
+}
+
 std::string calibration_text(const Calibration& calibration) {
   Table table("lrrl");
   table.add({"key", "before", "after"});
@@ -94,32 +122,35 @@ std::string calibration_text(const Calibration& calibration) {
     table.add({value.key, value.before, value.after,
                value.determined ? "fitted to " + value.probe : "not determined by these measurements"});
   }
-  return table.render() + "\n" + validation_text(calibration.comparisons, false);
+  return table.render() + "\n" + probes_text(calibration.comparisons, false);
 }
 
-std::string validation_json(const std::vector<Comparison>& comparisons) {
-  return json_text(validation_data(comparisons)) + "\n";
+std::string validation_json(const Validation& validation) {
+  return json_text(validation_data(validation)) + "\n";
 }
 
-std::string validation_html(const std::vector<Comparison>& comparisons) {
-  Json data = validation_data(comparisons);
-  data["text"] = validation_text(comparisons, false);
-  for (const Comparison& row : comparisons) data["axes"][row.measured.probe->name] = row.measured.probe->axis;
+std::string validation_html(const Validation& validation) {
+  Json data = validation_data(validation);
+  data["text"] = validation_text(validation, false);
+  if (!validation.cases.empty()) data["plot"] = suite_plot(validation.cases);
+  for (const Comparison& row : validation.points)
+    data["axes"][row.measured.probe->name] = row.measured.probe->axis;
   return html_page(data);
 }
 
-std::string validation_csv(const std::vector<Comparison>& comparisons) {
-  std::string text = csv_line(
-      {"gpu", "probe", "point", "quantity", "predicted", "measured", "error_pct", "fitted", "error_unit"});
-  for (const Comparison& row : comparisons) {
+std::string validation_csv(const Validation& validation) {
+  std::string text = csv_line({"gpu", "probe", "point", "quantity", "predicted", "measured", "error_pct",
+                               "fitted", "error_unit", "family", "bound"});
+  for (const Comparison& row : validation.points) {
     for (size_t output = 0; output < row.predicted.size(); ++output) {
       text += csv_line({row.gpu, row.measured.probe->name, row.measured.describe(),
                         row.measured.probe->outputs[output], fmt::format("{:.6g}", row.predicted[output]),
                         fmt::format("{}", row.measured.values[output]),
                         fmt::format("{:.2f}", 100 * row.error(output)), row.fitted ? "true" : "false",
-                        error_unit(*row.measured.probe)});
+                        error_unit(*row.measured.probe), "", ""});
     }
   }
+  for (const CaseResult& result : validation.cases) text += case_csv_lines(result);
   return text;
 }
 

@@ -27,6 +27,16 @@ class Result:
         return float(self.data["time_us"])
 
     @property
+    def time_range_us(self) -> tuple[float, float]:
+        """Where the time on a real GPU lies, 9 times in 10."""
+        return float(self.data["time_range"]["low_us"]), float(self.data["time_range"]["high_us"])
+
+    @property
+    def time_basis(self) -> str:
+        """Whether the GPU was "measured", "inherited" its range from another, or was "changed"."""
+        return str(self.data["time_range"]["basis"])
+
+    @property
     def check(self) -> str:
         """One of "passed", "failed" and "none"."""
         return str(self.data["check"])

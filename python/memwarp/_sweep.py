@@ -34,7 +34,10 @@ def _row(settings: Settings, run: dict[str, Any]) -> Row:
     result = Result(run, "", "")
     figures = {key: value for key, value in run.items() if type(value) in (int, float) and key != "point"}
     figures["hazard_count"] = len(result.hazards) if run["hazards_searched"] else math.nan
-    notes = {"check": result.check, "warnings": "; ".join(result.warnings), "error": ""}
+    figures["time_low_us"], figures["time_high_us"] = result.time_range_us
+    figures["tie_share"] = run["time_range"]["tie_share"]
+    notes = {"time_basis": result.time_basis, "check": result.check}
+    notes |= {"warnings": "; ".join(result.warnings), "error": ""}
     return {"gpu": run["gpu"], **settings, **figures, **notes, **result.metrics}
 
 

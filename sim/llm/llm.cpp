@@ -12,6 +12,7 @@
 #include "kernels/formats/format.hpp"
 #include "sim/llm/kernel_costs.hpp"
 #include "sim/llm/tiers.hpp"
+#include "sim/study/time_range.hpp"
 
 namespace memwarp {
 namespace {
@@ -226,6 +227,8 @@ std::vector<RunResult> run_llm(const Plan& plan, const RunOptions& options, int 
         RunResult{.workload = plan.workload, .gpu = config.name, .parameters = parameters.to_json()});
     for (const auto& [key, value] : base.settings) result.parameters[key] = typed_setting(value);
     Inference(shape, parameters, base, config).run(options, threads, result);
+    result.time_range = time_range_of(result, config);
+    result.time_range->text += " It covers the library's kernels in a step of decode, and not a framework's.";
     std::ranges::copy(parameters.warnings(), std::back_inserter(result.warnings));
     if (options.warm)
       result.warnings.emplace_back("--cache warm is not used: llm times each kernel with cold caches");

@@ -11,6 +11,7 @@
 #include "sim/study/pairing.hpp"
 #include "sim/study/regression.hpp"
 #include "sim/study/speedups.hpp"
+#include "sim/study/time_range.hpp"
 #include "sim/study/work.hpp"
 
 namespace memwarp {
@@ -153,6 +154,7 @@ void compare_runs(const RunResult& before, const RunResult& after, Difference& d
 
   difference.changed_inputs = changed_inputs(before, after);
   difference.figures = common_figures(before, after);
+  difference.is_tie = before.was_timed() && after.was_timed() && times_tie(before, after);
   if (const auto how = WorkDone(after).difference_from(WorkDone(before)))
     notes.push_back("the second run did other work: " + *how);
   if (before.check != after.check && after.check != "failed")

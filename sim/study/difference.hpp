@@ -29,6 +29,7 @@ struct Difference {
   std::vector<Figure> figures;
   std::vector<Launch> launches;
   std::vector<std::string> notes;
+  bool is_tie = false;  ///< Whether the times are closer than the model can tell apart.
 
   const RunResult& latest() const { return after != nullptr ? *after : *before; }
 };

@@ -6,6 +6,8 @@
 #include <functional>
 #include <map>
 
+#include "sim/study/time_range.hpp"
+
 namespace memwarp {
 namespace {
 
@@ -20,20 +22,12 @@ bool beats(const RunResult* a, const RunResult* b) {
   return costs_of(a) != costs_of(b) && std::ranges::equal(costs_of(a), costs_of(b), std::less_equal<>());
 }
 
-/// A sampled time is less certain by its error.
-bool is_as_fast(const RunResult* run, const RunResult* other, double share = kTieShare) {
-  double doubt_us = share * other->time_us;
-  for (const RunResult* one : {run, other}) {
-    for (const LaunchResult& launch : one->launches) doubt_us += launch.time_error_us;
-  }
-  return run->time_us <= other->time_us + doubt_us;
-}
-
+/// Of a run that `other` beats. Much of the energy follows the time, so it is no more certain.
 bool is_as_good(const RunResult* run, const RunResult* other) {
   const auto own = costs_of(run);
   const auto theirs = costs_of(other);
-  return is_as_fast(run, other) && own[1] <= theirs[1] * (1 + kTieShare) && own[2] <= theirs[2] &&
-         own[3] <= theirs[3];
+  return times_tie(*run, *other) && own[1] <= theirs[1] * (1 + tie_share(*run, *other)) &&
+         own[2] <= theirs[2] && own[3] <= theirs[3];
 }
 
 }  // namespace
@@ -55,8 +49,8 @@ void mark_front(const std::vector<RunResult*>& runs) {
   size_t rank = 1;
   // A tie ends at a gap. Where times lie so close that there is none, it ends once it spans twice as much.
   for (size_t index = 0, first = 0; index < front.size(); ++index) {
-    if (index != first && !(is_as_fast(front[index], front[index - 1]) &&
-                            is_as_fast(front[index], front[first], 2 * kTieShare))) {
+    if (index != first &&
+        !(times_tie(*front[index], *front[index - 1]) && times_tie(*front[index], *front[first], 2))) {
       first = index;
       ++rank;
     }

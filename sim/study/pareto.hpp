@@ -6,9 +6,6 @@
 
 namespace memwarp {
 
-/// Times and energies that differ by a smaller share are closer than the model can tell apart.
-constexpr double kTieShare = 0.02;
-
 /// The runs that no other beats in time, energy, footprint and error at once, the fastest first.
 std::vector<RunResult*> pareto_front(std::vector<RunResult*> runs);
 

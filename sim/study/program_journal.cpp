@@ -10,6 +10,7 @@
 
 #include "common/error.hpp"
 #include "sim/study/results_file.hpp"
+#include "sim/study/time_range.hpp"
 #include "traces/file/json_text.hpp"
 
 namespace memwarp {
@@ -102,6 +103,7 @@ std::vector<ProcessRun> read_journals(const ProgramRequest& request, const GpuCo
     RunTiming timing(config, {.warm = request.options.warm, .repeats = false});
     for (LaunchResult& launch : launches) timing.add(std::move(launch));
     timing.finish({}, process.run);
+    process.run.time_range = time_range_of(process.run, config);
   }
   return processes;
 }

@@ -8,6 +8,7 @@
 
 #include "common/error.hpp"
 #include "sim/analysis/metrics.hpp"
+#include "sim/study/counter_notes.hpp"
 #include "sim/study/hazards_json.hpp"
 #include "traces/file/json_text.hpp"
 
@@ -216,6 +217,22 @@ void fields(auto& field, Is<HardwareRun> auto& hardware) {
   field("check", hardware.check);
   field("time_us", hardware.time_us);
   field("compression_granted", hardware.compression_granted);
+  field("timed_by", hardware.timed_by);
+  field("predicted_us", hardware.predicted_us);
+}
+
+void fields(auto& field, Is<TimeInterval> auto& interval) {
+  field("low_us", interval.low_us);
+  field("high_us", interval.high_us);
+}
+
+void fields(auto& field, Is<TimeRange> auto& range) {
+  fields(field, range.whole);
+  field("basis", range.basis);
+  field("errors_of", range.errors_of);
+  field("tie_share", range.tie_share);
+  field("text", range.text);
+  field("launches", range.launches);
 }
 
 void fields(auto& field, Is<RunResult> auto& run) {
@@ -230,6 +247,7 @@ void fields(auto& field, Is<RunResult> auto& run) {
   field("check", run.check);
   field.unless_empty("check_message", run.check_message);
   field("time_us", run.time_us);
+  field("time_range", run.time_range);
   field("energy_j", run.energy_j);
   field("weight_bytes", run.weight_bytes);
   field.derived("dirty_bytes_left_in_l2", run.dirty_bytes_left());
@@ -305,8 +323,11 @@ Json to_json(const RunResult& run, bool with_detail) {
   if (!run.error.empty()) json["time_us"] = json["energy_j"] = nullptr;
   for (const auto& [name, value] : run.figures) json.emplace(name, Writer::write(value));
   json.update(run.findings);
-  for (size_t index = 0; with_detail && index < run.launches.size(); ++index)
-    json["launches"][index]["detail"] = run.launches[index].detail;
+  for (size_t index = 0; index < run.launches.size(); ++index) {
+    const LaunchResult& launch = run.launches[index];
+    if (!launch.measured.empty()) json["launches"][index]["measured_notes"] = counter_notes(launch);
+    if (with_detail) json["launches"][index]["detail"] = launch.detail;
+  }
   return json;
 }
 

@@ -9,6 +9,7 @@
 #include "sim/study/compression_study.hpp"
 #include "sim/study/launcher.hpp"
 #include "sim/study/prepared_workload.hpp"
+#include "sim/study/time_range.hpp"
 
 namespace memwarp {
 
@@ -107,6 +108,7 @@ RunResult conclude(const Recording& recording, RunTiming& timing, const GpuConfi
                    const RunOptions& options) {
   RunResult result = recording.facts;
   timing.finish(recording.launches, result);
+  result.time_range = time_range_of(result, config);
   if (recording.timed_figures) {
     std::vector<double> times(result.launches.size());
     std::ranges::transform(result.launches, times.begin(), &LaunchResult::time_us);

@@ -13,6 +13,17 @@ std::optional<double> RunResult::figure(std::string_view name) const {
   return found == figures.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<TimeInterval> RunResult::interval_of(const LaunchResult& launch) const {
+  if (!time_range || time_range->launches.size() != launches.size()) return std::nullopt;
+  return time_range->launches[&launch - launches.data()];
+}
+
+double RunResult::launches_time_us() const {
+  double total_us = 0;
+  for (const LaunchResult& launch : launches) total_us += launch.time_us;
+  return total_us;
+}
+
 double RunResult::dirty_bytes_left() const {
   double bytes = 0;
   for (const LaunchResult& launch : launches)

@@ -20,6 +20,27 @@ struct HardwareRun {
   std::string check_message;
   double time_us = 0;
   std::map<std::string, bool> compression_granted;  ///< For each buffer that asked for it.
+  std::string timed_by;                             ///< "profiler" or "events".
+  /// What the model gives for the same span: cold, the launches alone; warm, each with its gap.
+  double predicted_us = 0;
+};
+
+/// Figures that differ by a smaller share are as good as equal: a GPU's own times vary by as much.
+constexpr double kNoiseShare = 0.02;
+
+struct TimeInterval {
+  double low_us = 0;
+  double high_us = 0;
+};
+
+/// How far to trust a run's time.
+struct TimeRange {
+  TimeInterval whole;
+  std::vector<TimeInterval> launches;
+  std::string basis;      ///< Whether the GPU was "measured", "inherited" its errors, or was "changed".
+  std::string errors_of;  ///< The GPU whose measured kernels gave the range.
+  double tie_share = 0;
+  std::string text;
 };
 
 struct RunResult {
@@ -40,6 +61,7 @@ struct RunResult {
   std::vector<LaunchResult> launches;
   std::vector<Advice> advice;  ///< The largest gain first.
   std::optional<HardwareRun> hardware;
+  std::optional<TimeRange> time_range;  ///< Reports of release 0.1.0 have none.
   /// What only some commands find, as objects or lists under the names that they have in the report.
   nlohmann::ordered_json findings = nlohmann::ordered_json::object();
 
@@ -53,6 +75,10 @@ struct RunResult {
   bool was_timed() const { return error.empty() && time_us > 0; }
   /// Whether it ran, and nothing shows that its output is wrong or could be.
   bool is_sound() const { return error.empty() && check != "failed" && hazards.empty(); }
+  /// The range of one of `launches`.
+  std::optional<TimeInterval> interval_of(const LaunchResult& launch) const;
+  /// Without the gaps between them.
+  double launches_time_us() const;
   /// Over all launches, in both directions.
   double dram_bytes() const;
   /// Written, and in neither the time nor the bytes of DRAM. With cold caches each launch leaves its own.

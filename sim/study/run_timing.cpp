@@ -25,6 +25,21 @@ void warn_of_denied_compression(const GpuConfig& config, RunResult& result) {
           : fmt::format("{} does not grant compression, so it gains nothing for {}", config.name, names));
 }
 
+void warn_of_uncompressed_writes(const GpuConfig& config, RunResult& result) {
+  if (config.compression.kernel_writes) return;
+  std::set<std::string> written;
+  for (const LaunchResult& launch : result.launches) {
+    for (const BufferResult& buffer : launch.buffers) {
+      if (buffer.compression.granted && buffer.traffic.logical.write > 0) written.insert(buffer.name);
+    }
+  }
+  if (written.empty()) return;
+  result.warnings.push_back(fmt::format(
+      "{} does not compress what a kernel writes, only copies from the host "
+      "(compression.kernel_writes), so what is written to {} saves nothing, even if it is all zeros",
+      config.name, join({written.begin(), written.end()})));
+}
+
 }  // namespace
 
 const LaunchResult& RunTiming::time(const LaunchInfo& launch, BlockSource& source, size_t launch_count) {
@@ -50,6 +65,7 @@ void RunTiming::finish(const std::vector<RecordedLaunch>& launches, RunResult& r
     for (const RecordedLaunch& launch : launches) time(launch.info, *launch.open(), launches.size());
   };
   if (results_.empty()) make_pass();
+  if (options_.on_first_pass) options_.on_first_pass(results_);
   repeats_ = true;
   if (options_.warm && options_.repeats) make_pass();
 
@@ -63,6 +79,7 @@ void RunTiming::finish(const std::vector<RecordedLaunch>& launches, RunResult& r
     result.energy_j += launch.energy.total() + gap_ns * 1e-9 * config.energy.idle_watts;
   }
   warn_of_denied_compression(config, result);
+  warn_of_uncompressed_writes(config, result);
   for (const auto& [kernel, longest] : longest_)
     std::ranges::move(advice_for(launches[longest.first], longest.second, launches.size() == 1),
                       std::back_inserter(result.advice));

@@ -29,6 +29,8 @@ struct RunOptions {
   /// Called now and then with the share of the run that is done.
   std::function<void(double)> progress;
   bool find_hazards = true;
+  /// Shown the launches of a warm run's first pass, the first of which finds the caches empty.
+  std::function<void(const std::vector<LaunchResult>&)> on_first_pass;
 };
 
 /// Times a run's launches in order. A warm run makes two passes over them and reports the second.

@@ -2,10 +2,12 @@
 #include "common/text.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "common/error.hpp"
+#include "sim/study/time_range.hpp"
 #include "sim/study/work.hpp"
 
 namespace memwarp {
@@ -27,9 +29,19 @@ double time_if_written_us(const RunResult& run) {
 Json against_baseline(const RunResult& run, const RunResult& baseline) {
   return {{"baseline", baseline.point.value_or(0)},
           {"speedup", baseline.time_us / run.time_us},
+          {"tie", &run != &baseline && times_tie(run, baseline)},
           {"speedup_if_written", time_if_written_us(baseline) / time_if_written_us(run)},
           {"saving",
            baseline.footprint_bytes() > 0 ? 1 - run.footprint_bytes() / baseline.footprint_bytes() : 0}};
+}
+
+void mark_tie_for_fastest(std::vector<RunResult*> alike) {
+  std::erase_if(alike, [](const RunResult* run) { return !run->is_sound(); });
+  if (alike.empty()) return;
+  const RunResult* fastest = std::ranges::min(alike, {}, &RunResult::time_us);
+  std::erase_if(alike, [&](const RunResult* run) { return !times_tie(*run, *fastest); });
+  if (alike.size() == 1) return;
+  for (RunResult* run : alike) run->findings["comparison"]["tie_for_fastest"] = true;
 }
 
 }  // namespace
@@ -43,7 +55,7 @@ void add_speedups(Results& results) {
   };
   WorkGroups groups(sweep.contains("same_work"));
   std::map<size_t, Placed> by_point;
-  std::map<std::pair<size_t, size_t>, std::vector<const RunResult*>> by_gpu_and_work;
+  std::map<std::pair<size_t, size_t>, std::vector<RunResult*>> by_gpu_and_work;
   for (RunResult& run : results.runs) {
     run.findings.erase("comparison");
     if (!run.error.empty() || run.check == "failed") continue;
@@ -52,7 +64,7 @@ void add_speedups(Results& results) {
     by_gpu_and_work[{run.point.value_or(0) / cases.size(), work}].push_back(&run);
   }
   for (const auto& [point, placed] : by_point) {
-    const std::vector<const RunResult*>& alike = by_gpu_and_work[{point / cases.size(), placed.work}];
+    const std::vector<RunResult*>& alike = by_gpu_and_work[{point / cases.size(), placed.work}];
     const auto named = by_point.find(point - point % cases.size() +
                                      cases.at(point % cases.size()).at("baseline").get<size_t>());
     const bool is_missing = named == by_point.end();
@@ -65,6 +77,7 @@ void add_speedups(Results& results) {
     }
     placed.run->findings["comparison"] = std::move(comparison);
   }
+  for (const auto& [group, alike] : by_gpu_and_work) mark_tie_for_fastest(alike);
 }
 
 std::vector<Assignment> point_settings(const RunResult& run, const Json& sweep) {

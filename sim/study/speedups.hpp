@@ -8,7 +8,8 @@ namespace memwarp {
 
 /// Gives each run of a sweep that has a right result the finding `comparison`. That holds its `work`, a
 /// number that is the same for runs that solved the same problem. If there is a run to compare it with, it
-/// also holds that `baseline`, and the `speedup` and `saving` against it.
+/// also holds that `baseline`, the `speedup` and `saving` against it, and whether the times `tie`. Where the
+/// fastest run of a work ties with others, each of them has `tie_for_fastest`.
 void add_speedups(Results& results);
 
 /// The values of the sweep's keys at the run's point.

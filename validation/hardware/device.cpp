@@ -70,7 +70,6 @@ Device::Device() {
 }
 
 Device::~Device() {
-  flush_buffer_ = {};
   // A destructor must not throw, so this does without the check that the function exists.
   if (void* release = dlsym(library_.get(), "cuDevicePrimaryCtxRelease_v2"))
     reinterpret_cast<decltype(&cuDevicePrimaryCtxRelease)>(release)(ordinal_);
@@ -126,12 +125,10 @@ void Device::download(std::span<std::byte> data, uint64_t address) {
   MEMWARP_CALL(cuMemcpyDtoH, data.data(), address, data.size());
 }
 
-void Device::flush_caches() {
+void Device::reset_persisting_lines() {
   if (set_aside_bytes_ != 0)
     check(library_.get(), MEMWARP_DRIVER(library_.get(), cuCtxResetPersistingL2Cache)(),
           "cuCtxResetPersistingL2Cache");
-  if (flush_buffer_.address == 0) flush_buffer_ = allocate(4 * l2_bytes);
-  MEMWARP_CALL(cuMemsetD8, flush_buffer_.address, 0, 4 * l2_bytes);
 }
 
 Device::Kernel Device::load(const ptx::CompiledKernel& compiled) {
@@ -200,7 +197,7 @@ void Device::launch(const Kernel& kernel, const ptx::LaunchRequest& request) {
                static_cast<unsigned>(request.dynamic_shared_bytes), nullptr, parameters.data(), nullptr);
 }
 
-double Device::time_ns(const std::function<void()>& work) {
+Device::EventTime Device::time_between_events(const std::function<void()>& work) {
   const auto make_event = [&] {
     CUevent event = nullptr;
     MEMWARP_CALL(cuEventCreate, &event, CU_EVENT_DEFAULT);
@@ -211,6 +208,7 @@ double Device::time_ns(const std::function<void()>& work) {
   MEMWARP_CALL(cuEventRecord, start.get(), nullptr);
   work();
   MEMWARP_CALL(cuEventRecord, stop.get(), nullptr);
+  const bool began_early = MEMWARP_DRIVER(library_.get(), cuEventQuery)(start.get()) != CUDA_ERROR_NOT_READY;
   MEMWARP_CALL(cuEventSynchronize, stop.get());
   float milliseconds = 0;
   // The unversioned symbol is in every driver.
@@ -218,7 +216,7 @@ double Device::time_ns(const std::function<void()>& work) {
         find_function<decltype(cuEventElapsedTime)>(library_.get(), "cuEventElapsedTime")(
             &milliseconds, start.get(), stop.get()),
         "cuEventElapsedTime");
-  return 1e6 * milliseconds;
+  return {1e6 * milliseconds, began_early};
 }
 
 }  // namespace memwarp

@@ -19,6 +19,10 @@ class Device {
     void* function = nullptr;
     std::shared_ptr<void> module;
   };
+  struct EventTime {
+    double ns = 0;
+    bool began_early = false;  ///< Before the host had queued it all, so that the GPU may have waited.
+  };
 
   /// Throws an InputError if there is no driver or no GPU.
   Device();
@@ -31,8 +35,8 @@ class Device {
   Memory allocate_compressible(uint64_t bytes);
   void upload(uint64_t address, std::span<const std::byte> data);
   void download(std::span<std::byte> data, uint64_t address);
-  /// Overwrites more than L2 holds, and so pushes everything else out of it.
-  void flush_caches();
+  /// Lets other lines push those of a persisting window out of L2.
+  void reset_persisting_lines();
 
   Kernel load(const ptx::CompiledKernel& compiled);
   void set_variable(const Kernel& kernel, const std::string& symbol, std::span<const std::byte> bytes);
@@ -43,8 +47,8 @@ class Device {
   void configure(const Kernel& kernel, const ptx::LaunchRequest& request);
   int resident_blocks(const Kernel& kernel, const ptx::LaunchRequest& request);
   void launch(const Kernel& kernel, const ptx::LaunchRequest& request);
-  /// The time on the GPU of what `work` queues.
-  double time_ns(const std::function<void()>& work);
+  /// Of what `work` queues. Stopwatch makes a true time of it.
+  EventTime time_between_events(const std::function<void()>& work);
 
   std::string name;
   int architecture = 0;
@@ -60,7 +64,6 @@ class Device {
 
   std::shared_ptr<void> library_;
   int ordinal_ = 0;
-  Memory flush_buffer_;
   uint64_t set_aside_bytes_ = 0;
   PersistingWindow window_;
 };

@@ -11,8 +11,9 @@ constexpr int kRepeats = 5;
 
 class ProbeRunner {
  public:
-  ProbeRunner(Device& device, std::string gpu)
+  ProbeRunner(Device& device, Stopwatch& stopwatch, std::string gpu)
       : device_(&device),
+        stopwatch_(&stopwatch),
         gpu_(std::move(gpu)),
         elements_(
             static_cast<uint32_t>(std::min<uint64_t>(1 << 28, device.memory_bytes / 4 / sizeof(double)))),
@@ -37,8 +38,8 @@ class ProbeRunner {
 
   /// The shortest of several times: whatever disturbs a run only makes it longer.
   double best_ns(const std::function<void()>& work) {
-    double best = device_->time_ns(work);
-    for (int repeat = 1; repeat < kRepeats; ++repeat) best = std::min(best, device_->time_ns(work));
+    double best = stopwatch_->time_ns(work);
+    for (int repeat = 1; repeat < kRepeats; ++repeat) best = std::min(best, stopwatch_->time_ns(work));
     return best;
   }
 
@@ -148,6 +149,7 @@ class ProbeRunner {
   }
 
   Device* device_;
+  Stopwatch* stopwatch_;
   std::string gpu_;
   uint32_t elements_;
   Device::Memory a_;
@@ -158,6 +160,8 @@ class ProbeRunner {
 
 }  // namespace
 
-ProbeTables measure_probes(Device& device, const std::string& gpu) { return ProbeRunner(device, gpu).run(); }
+ProbeTables measure_probes(Device& device, Stopwatch& stopwatch, const std::string& gpu) {
+  return ProbeRunner(device, stopwatch, gpu).run();
+}
 
 }  // namespace memwarp

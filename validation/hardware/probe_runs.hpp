@@ -1,6 +1,6 @@
 #pragma once
 
-#include "validation/hardware/device.hpp"
+#include "validation/hardware/stopwatch.hpp"
 #include "validation/measurements.hpp"
 
 namespace memwarp {
@@ -11,6 +11,6 @@ struct ProbeTables {
 };
 
 /// Runs at full size the probes that calibrate() fits to. `gpu` goes in the rows' gpu column.
-ProbeTables measure_probes(Device& device, const std::string& gpu);
+ProbeTables measure_probes(Device& device, Stopwatch& stopwatch, const std::string& gpu);
 
 }  // namespace memwarp

@@ -4,7 +4,9 @@ namespace memwarp {
 namespace {
 
 constexpr int kColdPasses = 9;
-constexpr int kWarmPasses = 20;
+constexpr size_t kWarmPasses = 25;
+/// The driver makes the host wait once about twice as many are queued.
+constexpr size_t kMostQueuedLaunches = 500;
 
 /// What a buffer was shifted by.
 uint64_t offset_of(const Buffer& buffer) { return buffer.address % DeviceMemory::kPageBytes; }
@@ -79,24 +81,23 @@ std::optional<std::string> DeviceWorkload::run_and_check() {
   return workload_.first_fault();
 }
 
-double DeviceWorkload::cold_time_us() {
+double DeviceWorkload::cold_time_us(Stopwatch& stopwatch) {
   std::vector<double> times(kColdPasses);
   for (double& time : times) {
-    for (size_t launch = 0; launch < kernels_.size(); ++launch) {
-      device_->flush_caches();
-      time += device_->time_ns([&] { queue(launch); }) / 1000;
-    }
+    for (size_t launch = 0; launch < kernels_.size(); ++launch)
+      time += stopwatch.cold_time_ns([&] { queue(launch); }) / 1000;
   }
   std::ranges::sort(times);
   return times[times.size() / 2];
 }
 
-double DeviceWorkload::warm_time_us() {
+double DeviceWorkload::warm_time_us(Stopwatch& stopwatch) {
+  const size_t count = std::clamp<size_t>(kMostQueuedLaunches / kernels_.size(), 1, kWarmPasses);
   const auto passes = [&] {
-    for (size_t index = 0; index < kWarmPasses * kernels_.size(); ++index) queue(index % kernels_.size());
+    for (size_t index = 0; index < count * kernels_.size(); ++index) queue(index % kernels_.size());
   };
   passes();
-  return device_->time_ns(passes) / 1000 / kWarmPasses;
+  return stopwatch.time_ns(passes) / 1000 / static_cast<double>(count);
 }
 
 std::string builtin_gpu_for(const Device& device) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/study/run.hpp"
-#include "validation/hardware/device.hpp"
+#include "validation/hardware/stopwatch.hpp"
 
 namespace memwarp {
 
@@ -13,9 +13,10 @@ class DeviceWorkload {
   /// Makes the launches once, and returns Workload::first_fault().
   std::optional<std::string> run_and_check();
   /// The median over several passes of the launches, each after the caches were flushed.
-  double cold_time_us();
-  /// The mean over passes made back to back.
-  double warm_time_us();
+  double cold_time_us(Stopwatch& stopwatch);
+  /// The mean over passes made back to back, gaps included.
+  double warm_time_us(Stopwatch& stopwatch);
+  size_t launch_count() const { return kernels_.size(); }
   /// For each buffer that asked for it.
   std::map<std::string, bool> compression_granted() const;
 

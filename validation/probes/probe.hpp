@@ -5,6 +5,7 @@
 #include "common/embedded.hpp"
 #include "hwmodels/config/gpu_config.hpp"
 #include "kernels/parameters.hpp"
+#include "validation/measured_table.hpp"
 
 namespace memwarp {
 
@@ -17,14 +18,18 @@ struct ProbeInputs {
   bool operator==(const ProbeInputs&) const = default;
 };
 
+/// A row on a GPU with a smaller L2. It behaves much alike, and is far quicker to simulate.
+struct Miniature {
+  GpuConfig config;
+  ProbeInputs inputs;
+};
+
+/// Keeps `share` of L2, and of the input `size` if one is named. A share above 1 keeps all.
+Miniature shrink(GpuConfig config, ProbeInputs inputs, double share, const std::string& size = "");
+
 /// A microbenchmark, and the layout of the table that holds its measurements.
 struct Probe {
-  struct Column {
-    std::string name;
-    double minimum;
-    double maximum;
-    bool is_whole = false;
-  };
+  using Column = NumberColumn;
 
   std::string name;  ///< The table is NAME.csv.
   std::vector<std::string> kernels;
@@ -35,6 +40,8 @@ struct Probe {
   std::string axis;  ///< The input that plots have along x. Empty if there is none.
   /// Whether the outputs are shares of a whole, whose errors are then differences and not ratios.
   bool gives_shares = false;
+  /// What the search of calibrate() tries values on. No reported figure comes from it. May be null.
+  Miniature (*miniature)(const GpuConfig&, const ProbeInputs&) = nullptr;
 };
 
 Probe compression_probe();
@@ -47,7 +54,7 @@ Probe stream_probe();
 
 const std::vector<Probe>& all_probes();
 
-/// The probe kernels and the project's own points, named relative to validation/.
+/// The project's own kernels and measurements, named relative to validation/.
 std::span<const EmbeddedFile> embedded_validation_files();
 
 }  // namespace memwarp

@@ -55,7 +55,12 @@ extern "C" __global__ void strides(float* out, const float* in, unsigned stride,
   if (sum == 123.0f) *out = sum;
 }
 
-// Timed from outside, this gives a real GPU's clock.
+// Pushes everything else out of a real GPU's L2. The store never happens.
+extern "C" __global__ void evict(size_t* zeros) {
+  if (zeros[blockIdx.x * blockDim.x + threadIdx.x] != 0) *zeros = 0;
+}
+
+// Holds a real GPU while the host queues work. Timed from outside, it gives the GPU's clock.
 extern "C" __global__ void spin(long long cycles) {
   for (const long long start = clock64(); clock64() - start < cycles;) {
   }

@@ -1,34 +1,20 @@
 #pragma once
 
+#include <functional>
+
 #include "sim/analysis/launch_result.hpp"
-#include "sim/session/session.hpp"
 #include "traces/ptx/kernel_launch.hpp"
 
 namespace memwarp {
 
-/// A simulated GPU on which a probe makes its launches. Caches stay warm from one to the next.
-class Rig {
- public:
-  struct Outcome {
-    LaunchResult result;
-    std::vector<Time> dispatch_times;  ///< When a block slot was ready for each block.
+/// Allocates a probe's buffers, and returns its launches.
+using ProbeLaunches = std::function<std::vector<ptx::LaunchRequest>(DeviceMemory&)>;
 
-    /// The mean time in ns from one block to the next, between two of them.
-    double ns_per_block(size_t first, size_t last) const {
-      return to_ns(dispatch_times[last] - dispatch_times[first]) / static_cast<double>(last - first);
-    }
-  };
+/// Runs launches of a kernel of probes.cu as any workload is run. Each finds L2 as the one before left it.
+std::vector<LaunchResult> run_probe(const GpuConfig& config, const std::string& kernel,
+                                    const ProbeLaunches& launches);
 
-  /// `l2_share` of the config's L2 is kept, for a probe that shrinks its arrays alike.
-  explicit Rig(const GpuConfig& config, double l2_share = 1);
-
-  const Buffer& allocate(const std::string& name, uint64_t bytes) { return memory_.allocate(name, bytes); }
-  /// Runs a kernel of probes.cu, with no sampling.
-  Outcome launch(const std::string& kernel, const ptx::LaunchRequest& request);
-
- private:
-  Session session_;
-  DeviceMemory memory_;
-};
+/// What the last launch has more of than the one before it. That leaves out a launch's start and end.
+double added_by_last(const std::vector<LaunchResult>& launches, std::string_view metric);
 
 }  // namespace memwarp

@@ -1,9 +1,11 @@
+#include <fmt/format.h>
+
 #include "validation/probes/probe.hpp"
 #include "validation/probes/probe_kernels.hpp"
 #include "validation/probes/rig.hpp"
 
-// The three probes that stream doubles, one to a thread. Each finds the rate at which blocks follow each
-// other in the steady state. What is much larger than it needs to be for that is shrunk, and L2 with it.
+// The three probes that stream doubles, one to a thread. Two of them were measured on launches so long that
+// only the steady state counts. That is what a longer launch adds to a shorter one.
 namespace memwarp {
 namespace {
 
@@ -42,8 +44,8 @@ struct HeldBlocks {
 };
 
 /// An L2 that holds what is in flight several times over behaves like any larger one.
-double smallest_l2_bytes(const GpuConfig& config, double wave_bytes) {
-  return std::max(2 * config.l2.partitions * wave_bytes, kMiB);
+double smallest_l2_share(const GpuConfig& config, double wave_bytes) {
+  return std::max(2 * config.l2.partitions * wave_bytes, kMiB) / static_cast<double>(config.l2.size);
 }
 
 /// What the SMs can have written and not yet had acknowledged. The rate is steady only once that has built
@@ -53,88 +55,108 @@ double queued_bytes(const GpuConfig& config, const ProbeInputs& inputs) {
                                  : 2.0 * config.sm.count * config.l1.max_writes_in_flight * config.line_bytes;
 }
 
-/// Writes that come only a little faster than DRAM takes them need longer than a shrunk probe to fill the
-/// queues and be slowed down. In the end they are.
-double sustainable(const GpuConfig& config, double gb_per_s) {
-  return std::min(gb_per_s, config.dram.peak_gb_per_s() * (1 - config.dram.refresh_share));
+double steady_gb_per_s(const std::vector<LaunchResult>& launches, double bytes_per_block) {
+  return bytes_per_block * added_by_last(launches, "launch__grid_size") /
+         added_by_last(launches, "gpu__time_duration.sum");
+}
+
+double stream_arrays(const ProbeInputs& inputs) { return inputs.kernel == "scale" ? 2 : 1; }
+
+std::vector<Argument> stream_arguments(const Buffer& out, const Buffer& in) {
+  return {Argument::pointer(out), Argument::pointer(in),
+          Argument::value("elements", static_cast<uint32_t>(out.bytes / sizeof(double)))};
 }
 
 std::vector<double> predict_stream(const GpuConfig& config, const ProbeInputs& inputs) {
   const HeldBlocks blocks(config, inputs, kStreamCarveoutPercent);
-  const double arrays = inputs.kernel == "scale" ? 2 : 1;
-  const double l2_bytes =
-      std::min(smallest_l2_bytes(config, arrays * blocks.wave_bytes()), static_cast<double>(config.l2.size));
-  Rig rig(config, l2_bytes / static_cast<double>(config.l2.size));
-  const uint64_t first = blocks.covering(1.5 * l2_bytes / arrays + queued_bytes(config, inputs), 5);
+  const auto cache_bytes = static_cast<double>(config.l2.size + config.l3.size);
+  const uint64_t shorter = blocks.covering(queued_bytes(config, inputs), 4);
   // Batches of writes make a mix of reads and writes uneven from wave to wave.
-  const uint64_t last = first + blocks.covering(std::min(8 * kMiB, 96 * blocks.wave_bytes()),
-                                                inputs.kernel == "scale" ? 14 : 6);
-  const auto elements = static_cast<uint32_t>((last + 1) * blocks.threads);
-  const Buffer& out = rig.allocate("out", elements * sizeof(double));
-  const Buffer& in = rig.allocate("in", out.bytes);
-  const Rig::Outcome outcome = rig.launch(
-      "stream_" + inputs.kernel, blocks.request(last + 1, {Argument::pointer(out), Argument::pointer(in),
-                                                           Argument::value("elements", elements)}));
-  return {sustainable(config, arrays * blocks.block_bytes() / outcome.ns_per_block(first, last))};
+  const uint64_t added =
+      blocks.covering(std::min(std::clamp(2 * cache_bytes, 8 * kMiB, 32 * kMiB), 96 * blocks.wave_bytes()),
+                      inputs.kernel == "scale" ? 14 : 6);
+  const auto launches = run_probe(config, "stream_" + inputs.kernel, [&](DeviceMemory& memory) {
+    std::vector<ptx::LaunchRequest> requests;
+    const auto add_on_new_arrays = [&](ptx::LaunchRequest request) {
+      const uint64_t bytes = request.grid.count() * request.block.count() * sizeof(double);
+      const Buffer& out = memory.allocate(fmt::format("out{}", requests.size()), bytes);
+      request.arguments = stream_arguments(out, memory.allocate(fmt::format("in{}", requests.size()), bytes));
+      requests.push_back(std::move(request));
+    };
+    // Writes reach DRAM at their steady rate only once L2 is full of them.
+    constexpr uint32_t kFillingThreads = 256;
+    const double filling_elements = 1.25 * cache_bytes / stream_arrays(inputs) / kElementBytes;
+    if (inputs.kernel != "read")
+      add_on_new_arrays(
+          {{static_cast<uint32_t>(std::ceil(filling_elements / kFillingThreads))}, {kFillingThreads}});
+    add_on_new_arrays(blocks.request(shorter, {}));
+    add_on_new_arrays(blocks.request(shorter + added, {}));
+    return requests;
+  });
+  return {steady_gb_per_s(launches, stream_arrays(inputs) * blocks.block_bytes())};
+}
+
+Miniature stream_miniature(const GpuConfig& config, const ProbeInputs& inputs) {
+  const double wave_bytes =
+      stream_arrays(inputs) * HeldBlocks(config, inputs, kStreamCarveoutPercent).wave_bytes();
+  return shrink(config, inputs, smallest_l2_share(config, wave_bytes));
+}
+
+/// Past twice the caches' size, everything misses.
+double wrapped_bytes(const GpuConfig& config, const ProbeInputs& inputs) {
+  return std::min(inputs.numbers.at("array_kib") * 1024,
+                  2 * static_cast<double>(config.l2.size + config.l3.size));
 }
 
 std::vector<double> predict_l2_stream(const GpuConfig& config, const ProbeInputs& inputs) {
   const HeldBlocks blocks(config, inputs, kL2StreamCarveoutPercent);
-  const auto l2_bytes = static_cast<double>(config.l2.size);
-  const double full_bytes = std::min(inputs.numbers.at("array_kib") * 1024, 2 * l2_bytes);
-  const double share = std::min(
-      std::max(3 * kMiB / full_bytes, smallest_l2_bytes(config, blocks.wave_bytes()) / l2_bytes), 1.0);
-  Rig rig(config, share);
   // The length is one more than a multiple of a warp, so a warp starts on a sector only in every fourth lap.
   const auto length = static_cast<uint32_t>(
-      std::lround(full_bytes * share / kElementBytes / kWarpSize) * kWarpSize + kWarpSize + 1);
-  const Buffer& array = rig.allocate("array", length * sizeof(double));
-  const auto lap_bytes = static_cast<double>(array.bytes);
+      std::lround(wrapped_bytes(config, inputs) / kElementBytes / kWarpSize) * kWarpSize + kWarpSize + 1);
+  const double lap_bytes = length * kElementBytes;
+  const double l2_sizes = lap_bytes / static_cast<double>(config.l2.size);
+  const bool reads = inputs.kernel == "read";
   // Each lap takes a line to one partition, at random. After these laps few lines still lack their copy.
-  const double warm_laps =
-      config.l2.partitions > 1 && inputs.kernel == "read" && full_bytes < 0.6 * l2_bytes ? 8 : 1;
+  const double warm_laps = config.l2.partitions > 1 && reads && l2_sizes < 0.6 ? 7 : 1;
   const auto l1_bytes = static_cast<double>(config.l1.size);
-  const bool reads_hit_l1 = inputs.kernel == "read" && lap_bytes < 2 * l1_bytes;
-  const uint64_t first = blocks.covering(warm_laps * lap_bytes + queued_bytes(config, inputs) +
-                                             (reads_hit_l1 ? 2 * l1_bytes * config.sm.count : 0),
-                                         4);
-  const uint64_t last = first + blocks.covering((full_bytes > 1.5 * l2_bytes ? 1 : 4) * lap_bytes, 8);
-  const std::vector<Argument> arguments{
-      Argument::pointer(array), Argument::pointer(array), Argument::value("threads", UINT32_MAX),
-      Argument::value("length", length), Argument::value("inverse", UINT32_MAX / length)};
-  const double rate =
-      blocks.block_bytes() /
-      rig.launch("wrapped_" + inputs.kernel, blocks.request(last + 1, arguments)).ns_per_block(first, last);
-  return {full_bytes > 1.5 * l2_bytes ? sustainable(config, rate) : rate};
+  const double l1_warm_up_bytes = reads && lap_bytes < 2 * l1_bytes ? 2 * l1_bytes * config.sm.count : 0;
+  // A launch starts at the array's start, so the one before it must end with a whole lap.
+  const auto in_whole_laps = [&](double bytes) {
+    return static_cast<uint64_t>(std::ceil(std::ceil(bytes / lap_bytes) * length / blocks.threads));
+  };
+  const uint64_t shorter =
+      in_whole_laps(std::max(queued_bytes(config, inputs) + l1_warm_up_bytes, 4 * blocks.wave_bytes()));
+  const uint64_t added = blocks.covering((l2_sizes > 1.5 ? 1 : 4) * lap_bytes, 8);
+  const auto launches = run_probe(config, "wrapped_" + inputs.kernel, [&](DeviceMemory& memory) {
+    const Buffer& array = memory.allocate("array", length * sizeof(double));
+    const std::vector<Argument> arguments{
+        Argument::pointer(array), Argument::pointer(array), Argument::value("threads", UINT32_MAX),
+        Argument::value("length", length), Argument::value("inverse", UINT32_MAX / length)};
+    return std::vector{blocks.request(in_whole_laps(warm_laps * lap_bytes), arguments),
+                       blocks.request(shorter, arguments), blocks.request(shorter + added, arguments)};
+  });
+  return {steady_gb_per_s(launches, blocks.block_bytes())};
+}
+
+Miniature l2_stream_miniature(const GpuConfig& config, const ProbeInputs& inputs) {
+  const double wave_bytes = HeldBlocks(config, inputs, kL2StreamCarveoutPercent).wave_bytes();
+  return shrink(config, inputs,
+                std::max(3 * kMiB / wrapped_bytes(config, inputs), smallest_l2_share(config, wave_bytes)),
+                "array_kib");
 }
 
 std::vector<double> predict_launch(const GpuConfig& config, const ProbeInputs& inputs) {
   const uint32_t threads = inputs.whole("block_threads");
-  const auto l2_bytes = static_cast<double>(config.l2.size);
-  const double full_bytes = 2 * kElementBytes * inputs.numbers.at("elements");
-  const double wave_bytes =
-      2 * kElementBytes * config.sm.count *
-      std::min<double>(config.sm.max_warps * kWarpSize, 1.0 * config.sm.max_blocks * threads);
-  const double capped_bytes = std::min(full_bytes, std::max(2.5 * l2_bytes, 8 * wave_bytes));
-  const double share = std::min(
-      std::max(8 * wave_bytes / capped_bytes, smallest_l2_bytes(config, wave_bytes) / l2_bytes), 1.0);
-  Rig rig(config, share);
-  const auto elements = static_cast<uint32_t>(std::lround(capped_bytes * share / 2 / kElementBytes));
-  const Buffer& a = rig.allocate("a", elements * sizeof(double));
-  const Buffer& b = rig.allocate("b", a.bytes);
-  const uint32_t blocks = ceil_div(elements, threads);
-  const auto launch = [&](const Buffer& out, const Buffer& in) {
-    return rig.launch("stream_scale", {{blocks},
-                                       {threads},
-                                       {Argument::pointer(out), Argument::pointer(in),
-                                        Argument::value("elements", elements)}});
-  };
-  launch(a, b);
-  const Rig::Outcome outcome = launch(b, a);
-  const double blocks_left_out = std::ceil(inputs.numbers.at("elements") / threads) - blocks;
-  const double added_ns =
-      blocks_left_out > 0 ? blocks_left_out * outcome.ns_per_block(blocks / 3, blocks - 1) : 0;
-  return {full_bytes / (1000 * outcome.result.time_us + added_ns + config.launch.gap_ns)};
+  const uint64_t elements = inputs.whole("elements");
+  const auto launches = run_probe(config, "stream_scale", [&](DeviceMemory& memory) {
+    const Buffer& a = memory.allocate("a", elements * sizeof(double));
+    const Buffer& b = memory.allocate("b", a.bytes);
+    const Dim3 grid{static_cast<uint32_t>(ceil_div<uint64_t>(elements, threads))};
+    return std::vector<ptx::LaunchRequest>{{grid, {threads}, stream_arguments(a, b)},
+                                           {grid, {threads}, stream_arguments(b, a)}};
+  });
+  return {2 * kElementBytes * static_cast<double>(elements) /
+          (1000 * launches.back().time_us + config.launch.gap_ns)};
 }
 
 Probe::Column threads_column() { return {"block_threads", 1, 1024, true}; }
@@ -143,17 +165,23 @@ Probe::Column blocks_column() { return {"blocks_per_sm", 1, 64, true}; }
 }  // namespace
 
 Probe stream_probe() {
-  return {"stream",
-          {"read", "write", "scale"},
-          {threads_column(), blocks_column()},
-          {"gb_per_s"},
-          predict_stream,
-          "block_threads"};
+  return {.name = "stream",
+          .kernels = {"read", "write", "scale"},
+          .inputs = {threads_column(), blocks_column()},
+          .outputs = {"gb_per_s"},
+          .predict = predict_stream,
+          .axis = "block_threads",
+          .miniature = stream_miniature};
 }
 
 Probe l2_stream_probe() {
-  return {"l2-stream",  {"read", "write"}, {threads_column(), blocks_column(), {"array_kib", 1, 1e9}},
-          {"gb_per_s"}, predict_l2_stream, "array_kib"};
+  return {.name = "l2-stream",
+          .kernels = {"read", "write"},
+          .inputs = {threads_column(), blocks_column(), {"array_kib", 1, 1e9}},
+          .outputs = {"gb_per_s"},
+          .predict = predict_l2_stream,
+          .axis = "array_kib",
+          .miniature = l2_stream_miniature};
 }
 
 Probe launch_probe() {

@@ -31,6 +31,7 @@ const asCount = (value) => Math.round(value).toLocaleString("en-US");
 const asShort = (value) => withUnit(value, ["", "k", "M", "G", "T"]);
 const asBytes = (value) => withUnit(value, ["B", "kB", "MB", "GB", "TB"]);
 const asTime = (microseconds) => withUnit(microseconds, ["µs", "ms", "s"]);
+const asInterval = (range) => (range ? `${asTime(range.low_us)} to ${asTime(range.high_us)}` : "-");
 const asEnergy = (joules) => withUnit(joules * 1e9, ["nJ", "µJ", "mJ", "J"]);
 const asPercent = (share) => `${Math.round(100 * share)}%`;
 

@@ -69,11 +69,12 @@ function launchView(launch, run, sources) {
     Roofline: () => rooflineView(launch),
     "Stalls and energy": () => stallView(launch),
     ...(launch.detail?.samples.length && { Bandwidth: () => bandwidthView(launch), "Slices and channels": () => balanceView(launch) }),
-    Metrics: () => table(["metric", "simulated", ...(launch.measured ? ["measured"] : [])], Object.entries(metrics).map(([name, value]) =>
-      [name, ...[value, launch.measured?.[name]].filter((one) => one !== undefined).map((one) => (Number.isInteger(one) ? asCount(one) : digits(one)))])),
+    Metrics: () => table(["metric", "simulated", ...(launch.measured ? ["measured", ""] : [])], Object.entries(metrics).map(([name, value]) =>
+      [name, ...[value, launch.measured?.[name]].filter((one) => one !== undefined).map((one) => (Number.isInteger(one) ? asCount(one) : digits(one))),
+        ...(launch.measured_notes?.[name] ? [html("td", { class: "remark" }, launch.measured_notes[name])] : [])])),
   });
   return html("div", {},
-    cards([["time", asTime(launch.time_us)], ["energy", asEnergy(launch.energy.total_j)], ["grid", launch.grid.join(" × ")], ["block", launch.block.join(" × ")],
+    cards([["time", asTime(launch.time_us)], ["range", asInterval(run.time_range?.launches[run.launches.indexOf(launch)])], ["energy", asEnergy(launch.energy.total_j)], ["grid", launch.grid.join(" × ")], ["block", launch.block.join(" × ")],
       ["registers", metrics.launch__registers_per_thread], ["occupancy", asPercent(metrics["sm__warps_active.avg.pct_of_peak_sustained_active"] / 100)]]),
     html("p", {}, html("code", {}, launch.kernel), ` is bound by ${launch.bound.text}.`), element);
 }
@@ -102,7 +103,8 @@ function runView(run, sources) {
   return [
     html("h2", {}, `${run.workload} on ${run.gpu}${run.case ? `: ${run.case}` : ""}`),
     note(`Simulated with ${run.cache} caches${verdictOf(run)}. ${settings}`),
-    run.hardware && note(`Measured on ${run.hardware.device}: ${asTime(run.hardware.time_us)}, against ${asTime(run.time_us)} simulated.`),
+    run.time_range && note(`On a real GPU the time lies from ${asInterval(run.time_range)}, 9 times in 10. ${run.time_range.text}`),
+    run.hardware && note(`Measured on ${run.hardware.device}: ${asTime(run.hardware.time_us)}, against ${asTime(run.hardware.predicted_us)} simulated.`),
     [run.error, run.check_message, run.hardware?.check === "failed" && "The output check failed on the GPU.", ...run.warnings].filter(Boolean).map((text) => html("p", { class: "warning" }, text)),
     run.hazards.map((hazard) => html("p", { class: "warning" }, html("b", {}, `Hazard (${hazard.kind}) at ${distinct(placesOf(hazard).map(({ path, line }) => `${path.split("/").pop()}:${line}`)).join(" and ")}. `), hazard.text)),
     run.advice.length > 0 && html("ol", { class: "advice" }, run.advice.map((advice) => html("li", {},

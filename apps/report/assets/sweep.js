@@ -89,13 +89,13 @@ const rankOf = ({ tuning }, isWhole) => tuning?.rank && [tuning.pareto && (isWho
 
 function sweepTable(points, axes, figures, data, open) {
   const showsWork = !haveOneWork(points);
-  return table([...axes, ...figures.map((figure) => figure.name), ""], points.map((point) => {
+  return table([...axes, ...figures.map((figure) => figure.name), "range of the time", ""], points.map((point) => {
     const { run, index, at } = point;
-    const remarks = [...remarksOn(point, showsWork && workOf(point)), rankOf(run, !data.tuning?.unsimulated), run.sampled && "extrapolated"].flat().filter(Boolean);
+    const remarks = [...remarksOn(point, showsWork && workOf(point)), rankOf(run, !data.tuning?.unsimulated), run.comparison?.tie && "a tie with its baseline", run.sampled && "extrapolated"].flat().filter(Boolean);
     return [
       ...axes.map((key) => at.get(key)),
-      ...(run.error || run.check === "failed" ? [html("td", { class: "remark", colspan: figures.length + 1 }, run.error || `The output check failed. ${run.check_message ?? ""} ${remarks.join(", ")}`)]
-        : [...figures.map((figure) => figure.format(run[figure.key])), [html("button", { type: "button", onclick: () => open(index) }, "open"), ` ${remarks.join(", ")}`]]),
+      ...(run.error || run.check === "failed" ? [html("td", { class: "remark", colspan: figures.length + 2 }, run.error || `The output check failed. ${run.check_message ?? ""} ${remarks.join(", ")}`)]
+        : [...figures.map((figure) => figure.format(run[figure.key])), asInterval(run.time_range), [html("button", { type: "button", onclick: () => open(index) }, "open"), ` ${remarks.join(", ")}`]]),
     ];
   }));
 }
@@ -111,7 +111,7 @@ function sweepWarnings({ tuning }, points, axes) {
     tuning?.unsimulated > 0 && `${tuning.unsimulated} more points were only estimated, and may beat these.`,
     named("With hazards, so on a GPU the result can be wrong", ({ run }) => run.hazards.length > 0),
     named("Not plotted, for the reasons in the table", ({ run }) => run.error || run.check === "failed"),
-    named("A tie for the best time", ({ run }) => run.tuning?.rank === 1 && run.tuning.tie),
+    named("A tie for the best time", ({ run }) => (run.tuning ? run.tuning.rank === 1 && run.tuning.tie : run.comparison?.tie_for_fastest)),
   ].filter(Boolean).map((text) => html("p", { class: "warning" }, text));
 }
 
@@ -129,5 +129,6 @@ function sweepView(data, open) {
     }),
     Table: () => sweepTable(all, axes, figures, data, open),
   });
-  return [html("h2", {}, data.sweep?.title ?? data.runs[0].workload), note(`${all.length} runs, simulated.`), sweepWarnings(data, all, axes), element];
+  return [html("h2", {}, data.sweep?.title ?? data.runs[0].workload), note(`${all.length} runs, simulated. The table has each time's range.`),
+    distinct(all.map(({ run }) => run.time_range?.text)).filter(Boolean).map((text) => note(text)), sweepWarnings(data, all, axes), element];
 }

@@ -1,4 +1,4 @@
-// What `validate` finds: a plot for each group of points that differ only along their probe's axis.
+// What `validate` finds: the suite's plot and cases, and a plot for each group of points that differ only along their probe's axis.
 
 const inputsOf = (point, except) => Object.entries(point.inputs).filter(([key]) => key !== except)
   .map(([key, value]) => (key === "kernel" ? value : `${key}=${value}`)).join(" ");
@@ -17,16 +17,26 @@ function probePlot(title, points, axis, quantity) {
     plot(`${quantity} ${title}`, [axis, xScale], [quantity, yScale], [{ line, marks: low === high ? line : undefined }, { marks }], true));
 }
 
-function validationView({ summaries, points, axes, text }) {
+function caseTable(cases) {
+  const miss = (one) => Math.max(Math.abs(one.cold_us.error_pct), Math.abs(one.warm_us.error_pct));
+  const cells = ({ measured, predicted, error_pct: error }) => [asTime(measured), asTime(predicted), `${error > 0 ? "+" : ""}${error.toFixed(1)}%`];
+  return table(["case", "gpu", "bound", "cold, measured", "predicted", "error", "warm, measured", "predicted", "error"],
+    cases.filter((one) => !one.error).sort((a, b) => miss(b) - miss(a))
+      .map((one) => [one.id, one.gpu, one.cold_bound, ...cells(one.cold_us), ...cells(one.warm_us)]));
+}
+
+function validationView({ summaries, points, axes, text, cases, plot: picture }) {
   return [
     html("h2", {}, "Predictions and measurements"),
+    picture && html("img", { src: `data:image/svg+xml,${encodeURIComponent(picture)}`, alt: "Predicted against measured times", style: "max-width: 100%" }),
     html("pre", { class: "scroll" }, html("code", {}, text)),
-    note("Lines and circles are simulated, and squares are measured. The config was fitted to the filled squares."),
+    points.length > 0 && note("Lines and circles are simulated, and squares are measured. The config was fitted to the filled squares."),
     summaries.map(({ gpu, probe, quantity }) => {
       const own = points.filter((point) => point.gpu === gpu && point.probe === probe && point.quantity === quantity);
       const titleOf = (point) => inputsOf(point, axes[probe]);
       return [html("h3", {}, `${gpu}: ${probe}, ${quantity}`), html("div", { class: "plots" }, distinct(own.map(titleOf))
         .map((title) => probePlot(title, own.filter((point) => titleOf(point) === title), axes[probe], quantity)))];
     }),
+    cases.length > 0 && [html("h3", {}, "The cases, with the worst first"), caseTable(cases)],
   ];
 }
