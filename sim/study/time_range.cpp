@@ -49,18 +49,18 @@ std::string origin_text(const GpuConfig& config, const TimeErrors& errors,
       config.name, change ? ", for " + *change : "", errors.gpu, errors.kernels, widening);
 }
 
-std::string bound_remarks(const std::set<std::string>& bounds, const Margins& margins, bool is_same_chip) {
-  std::string text;
-  for (const std::string& bound : bounds) {
-    if (bound == "tensor" && !is_same_chip) {
-      text +=
-          " Tensor cores decide the time, and those of this architecture were never compared with hardware: "
-          "their rate is the data sheet's.";
-    } else if (!margins.by_bound.contains(bound)) {
-      text += fmt::format(" No measured kernel had the bound '{}', so it gets the widest range.", bound);
-    }
+std::string unmeasured_parts(const RunResult& run, const Margins& margins, bool is_same_chip) {
+  std::set<std::string> remarks;
+  for (const LaunchResult& launch : run.launches) {
+    if (launch.roofline.pipe == "tensor" && !is_same_chip)
+      remarks.insert(
+          " A time that this architecture's tensor cores decide was never compared with hardware: their rate "
+          "is the data sheet's.");
+    if (!margins.by_bound.contains(bound_class(launch)))
+      remarks.insert(fmt::format(" No measured kernel had the bound '{}', so it gets the widest range.",
+                                 bound_class(launch)));
   }
-  return text;
+  return join({remarks.begin(), remarks.end()}, "");
 }
 
 }  // namespace
@@ -83,15 +83,14 @@ TimeRange time_range_of(const RunResult& run, const GpuConfig& config) {
                                          : "inherited",
                   .errors_of = errors.gpu,
                   .tie_share = errors.tie_share};
-  std::set<std::string> bounds;
   for (const LaunchResult& launch : run.launches) {
-    const std::string& bound = *bounds.insert(bound_class(launch)).first;
-    const TimeInterval& own = range.launches.emplace_back(around(launch.time_us, margins.of(bound)));
+    const TimeInterval& own =
+        range.launches.emplace_back(around(launch.time_us, margins.of(bound_class(launch))));
     // A run's launches are much alike, so their errors add up and do not cancel.
     range.whole.low_us += own.low_us - launch.time_us;
     range.whole.high_us += own.high_us - launch.time_us;
   }
-  range.text = origin_text(config, errors, change, widening) + bound_remarks(bounds, margins, is_same_chip);
+  range.text = origin_text(config, errors, change, widening) + unmeasured_parts(run, margins, is_same_chip);
   return range;
 }
 

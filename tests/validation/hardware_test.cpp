@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "common/error.hpp"
+#include "hwmodels/config/loader.hpp"
 #include "sim/study/plan.hpp"
 #include "tests/support/support.hpp"
 #include "tests/validation/fake_driver/fake_driver.hpp"
@@ -18,7 +19,18 @@ class Hardware : public testing::Test {
     setenv("MEMWARP_CUDA_DRIVER", MEMWARP_FAKE_DRIVER, 1);
     *fake_gpu() = {};
   }
-  ~Hardware() override { unsetenv("MEMWARP_CUDA_DRIVER"); }
+  ~Hardware() override {
+    unsetenv("MEMWARP_CUDA_DRIVER");
+    unsetenv("MEMWARP_NCU");
+  }
+
+  /// It runs the program that it is given, and if that succeeds, prints `profile`.
+  static void use_fake_ncu(const Sandbox& sandbox, const std::string& profile) {
+    const std::string ncu =
+        sandbox.write("ncu", "#!/bin/sh\nshift 9; \"$@\" && cat <<'END'\n" + profile + "END\n");
+    fs::permissions(ncu, fs::perms::owner_all);
+    setenv("MEMWARP_NCU", ncu.c_str(), 1);
+  }
 
   template <class T>
   static T parameter(const FakeGpu::Launch& launch, size_t index) {
@@ -48,10 +60,25 @@ TEST_F(Hardware, AWorkloadIsCopiedRunCheckedAndTimed) {
         device, resolve_workload({.workload = "copy", .settings = {{"elements", "1000"}, {"offset", "3"}}}),
         true);
     EXPECT_EQ(workload.run_and_check(), "");
-    EXPECT_NEAR(workload.cold_time_us(), 7, 1e-3);
-    EXPECT_NEAR(workload.warm_time_us(), 7, 1e-3);
+    Stopwatch stopwatch(device);
+    EXPECT_NEAR(workload.cold_time_us(stopwatch), 7, 1e-3);
+    EXPECT_NEAR(workload.warm_time_us(stopwatch), 7, 1e-3);
   }
   EXPECT_EQ(fake_gpu()->live_allocations, 0);
+}
+
+TEST_F(Hardware, ASlowHostIsNotInTheTimeOrElseIsReported) {
+  fake_gpu()->on_launch = [](const FakeGpu::Launch&) { return 1800; };
+  fake_gpu()->queueing_ns = 100'000;
+  Device device;
+  DeviceWorkload workload(device, resolve_workload({.workload = "copy", .settings = {{"elements", "32"}}}),
+                          false);
+  Stopwatch stopwatch(device);
+  EXPECT_NEAR(workload.warm_time_us(stopwatch), 1.8, 1e-3);
+  EXPECT_FALSE(stopwatch.was_host_limited());
+  fake_gpu()->launches_block = true;
+  EXPECT_GT(workload.warm_time_us(stopwatch), 50);
+  EXPECT_TRUE(stopwatch.was_host_limited());
 }
 
 TEST_F(Hardware, CompressibleMemoryIsAskedForAndTheAnswerKept) {
@@ -87,13 +114,8 @@ TEST_F(Hardware, ConstantsAndPointersInStructuresReachTheGpu) {
 
 TEST_F(Hardware, TheCommandSetsTimesAndCountersBesideThePrediction) {
   const Sandbox sandbox;
-  const std::string ncu = sandbox.write("ncu",
-                                        "#!/bin/sh\necho '\"ID\",\"Kernel Name\",\"dram__bytes_read.sum\"'; "
-                                        "echo '\"0\",\"copy(Element)\",\"4,321\"'\n");
-  fs::permissions(ncu, fs::perms::owner_all);
-  setenv("MEMWARP_NCU", ncu.c_str(), 1);
+  use_fake_ncu(sandbox, "ID,Kernel Name,dram__bytes_read.sum\n0,copy(Element),4321\n");
   const Outcome outcome = sandbox.memwarp("measure copy --set elements=1000 --json - --csv r.csv");
-  unsetenv("MEMWARP_NCU");
   // In the program's own process the fake computes nothing, which the check must notice.
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("on the NVIDIA A40"));
@@ -102,11 +124,48 @@ TEST_F(Hardware, TheCommandSetsTimesAndCountersBesideThePrediction) {
   EXPECT_EQ(runs[0]["gpu"], "a40");
   EXPECT_EQ(runs[0]["hardware"]["check"], "failed");
   EXPECT_EQ(runs[0]["launches"][0]["measured"]["dram__bytes_read.sum"], 4321);
+  EXPECT_EQ(runs[0]["hardware"]["timed_by"], "events");
   EXPECT_EQ(runs[1]["cache"], "warm");
+  EXPECT_NEAR(runs[1]["hardware"]["predicted_us"].get<double>() - runs[1]["time_us"].get<double>(),
+              load_gpu("a40").launch.gap_ns / 1000, 1e-9);
   EXPECT_NEAR(runs[1]["hardware"]["time_us"].get<double>(), 5, 1e-3);
   EXPECT_THAT(sandbox.read("r.csv"),
               testing::AllOf(HasSubstr(",hardware.time_us,measured.dram__bytes_read.sum\n"),
                              testing::ContainsRegex(",failed,NVIDIA A40,[0-9.]+,4321\n")));
+}
+
+TEST_F(Hardware, TheColdTimeIsTheProfilersIfThereIsOne) {
+  const Sandbox sandbox;
+  use_fake_ncu(sandbox, "ID,Kernel Name,gpu__time_duration.sum\n0,copy,4200\n");
+  const auto hardware = sandbox.json("measure copy --set elements=1000 --no-check")["runs"][0]["hardware"];
+  EXPECT_EQ(hardware["timed_by"], "profiler");
+  EXPECT_EQ(hardware["time_us"], 4.2);
+}
+
+TEST_F(Hardware, TheSuiteWritesTablesThatValidateReads) {
+  const Sandbox sandbox;
+  // The fake has too little memory for the last case.
+  const std::string command =
+      "measure suite --output t --case empty/grid=1,block=32,shared=0 --case gemv_small/format=int4 "
+      "--case dependent_read/mib=512,warps=1";
+  use_fake_ncu(sandbox,
+               "ID,Kernel Name,gpu__time_duration.sum,smsp__inst_executed.sum\n0,a,2100,2\n1,b,4400,900\n");
+  const Outcome profiled = sandbox.memwarp(command);
+  EXPECT_EQ(profiled.status, 0) << profiled.err;
+  EXPECT_THAT(profiled.err, HasSubstr("left out dependent_read/mib=512"));
+  nlohmann::json cases = sandbox.json("validate t")["cases"];
+  ASSERT_EQ(cases.size(), 2);
+  EXPECT_EQ(cases[1]["gpu"], "a40");
+  EXPECT_EQ(cases[1]["cold_us"]["measured"], 4.4);
+  EXPECT_EQ(cases[1]["warm_us"]["measured"], 5);
+  EXPECT_EQ(cases[1]["instructions"]["measured"], 900);
+
+  // A profile that has lost a launch is not used, nor are the counters of the run before.
+  use_fake_ncu(sandbox, "ID,Kernel Name,gpu__time_duration.sum\n0,a,2100\n");
+  EXPECT_THAT(sandbox.memwarp(command).err, HasSubstr("cold times are from CUDA events"));
+  cases = sandbox.json("validate t")["cases"];
+  EXPECT_EQ(cases[1]["cold_us"]["measured"], 5);
+  EXPECT_FALSE(cases[1].contains("instructions"));
 }
 
 TEST_F(Hardware, AWindowPersistsOnlyForItsLaunchAndNotOverAFlush) {
@@ -122,19 +181,19 @@ launches: [{grid: 1, block: 1, arguments: [out], persist: out}, {grid: 1, block:
   Device device;
   DeviceWorkload(device, resolve_workload({.workload = file}), false).run_and_check();
   EXPECT_THAT(window_bytes, testing::ElementsAre(400, 0));
-  device.flush_caches();
+  Stopwatch(device).cold_time_ns([] {});
   EXPECT_EQ(fake_gpu()->persisting_resets, 1);
 }
 
 TEST_F(Hardware, TheProbesWriteTablesThatCalibrateReads) {
   // A GPU at 2 GHz, on which a load takes 100 ns and a thread of a stream 0.01 ns.
   fake_gpu()->on_launch = [](const FakeGpu::Launch& launch) {
-    if (launch.kernel == "spin") return static_cast<double>(parameter<uint64_t>(launch, 0)) / 2;
     return launch.kernel == "chase" ? 3000 + 100.0 * parameter<uint32_t>(launch, 2)
                                     : 0.01 * parameter<uint32_t>(launch, 2);
   };
   Device device;
-  const ProbeTables tables = measure_probes(device, "mine, pcie");
+  Stopwatch stopwatch(device);
+  const ProbeTables tables = measure_probes(device, stopwatch, "mine, pcie");
   EXPECT_NEAR(tables.sm_clock_mhz, 2000, 0.1);
   const Sandbox sandbox;
   for (const Probe& probe : all_probes())

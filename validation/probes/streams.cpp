@@ -55,6 +55,12 @@ double queued_bytes(const GpuConfig& config, const ProbeInputs& inputs) {
                                  : 2.0 * config.sm.count * config.l1.max_writes_in_flight * config.line_bytes;
 }
 
+/// What the longer launch adds at least, so that the chance in how two launches end counts for little.
+double steady_bytes(const GpuConfig& config, const HeldBlocks& blocks) {
+  return std::min(std::clamp(2 * static_cast<double>(config.l2.size), 8 * kMiB, 48 * kMiB),
+                  96 * blocks.wave_bytes());
+}
+
 double steady_gb_per_s(const std::vector<LaunchResult>& launches, double bytes_per_block) {
   return bytes_per_block * added_by_last(launches, "launch__grid_size") /
          added_by_last(launches, "gpu__time_duration.sum");
@@ -72,9 +78,7 @@ std::vector<double> predict_stream(const GpuConfig& config, const ProbeInputs& i
   const auto cache_bytes = static_cast<double>(config.l2.size + config.l3.size);
   const uint64_t shorter = blocks.covering(queued_bytes(config, inputs), 4);
   // Batches of writes make a mix of reads and writes uneven from wave to wave.
-  const uint64_t added =
-      blocks.covering(std::min(std::clamp(2 * cache_bytes, 8 * kMiB, 32 * kMiB), 96 * blocks.wave_bytes()),
-                      inputs.kernel == "scale" ? 14 : 6);
+  const uint64_t added = blocks.covering(steady_bytes(config, blocks), inputs.kernel == "scale" ? 14 : 6);
   const auto launches = run_probe(config, "stream_" + inputs.kernel, [&](DeviceMemory& memory) {
     std::vector<ptx::LaunchRequest> requests;
     const auto add_on_new_arrays = [&](ptx::LaunchRequest request) {
@@ -126,7 +130,9 @@ std::vector<double> predict_l2_stream(const GpuConfig& config, const ProbeInputs
   };
   const uint64_t shorter =
       in_whole_laps(std::max(queued_bytes(config, inputs) + l1_warm_up_bytes, 4 * blocks.wave_bytes()));
-  const uint64_t added = blocks.covering((l2_sizes > 1.5 ? 1 : 4) * lap_bytes, 8);
+  const double period_bytes = (l2_sizes > 1.5 ? 1 : 4) * lap_bytes;
+  const uint64_t added =
+      blocks.covering(std::ceil(steady_bytes(config, blocks) / period_bytes) * period_bytes, 8);
   const auto launches = run_probe(config, "wrapped_" + inputs.kernel, [&](DeviceMemory& memory) {
     const Buffer& array = memory.allocate("array", length * sizeof(double));
     const std::vector<Argument> arguments{

@@ -2,11 +2,14 @@
 
 #include <cuda.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <list>
 #include <map>
+#include <utility>
 
 // The names and signatures are the driver's.
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name,
@@ -29,6 +32,20 @@ template <class Action>
 CUresult succeed(Action action) {
   action();
   return CUDA_SUCCESS;
+}
+
+/// Returns when it ends.
+double queue_on_gpu(double duration_ns) {
+  FakeGpu& gpu = *fake_gpu();
+  return gpu.gpu_ns = std::max(gpu.gpu_ns, gpu.host_ns) + duration_ns;
+}
+
+double duration_ns(const FakeGpu::Launch& launch) {
+  FakeGpu& gpu = *fake_gpu();
+  if (launch.kernel == "spin")
+    return static_cast<double>(*static_cast<uint64_t*>(launch.parameters[0])) / gpu.sm_clock_ghz;
+  const double write_back_ns = std::exchange(gpu.l2_is_dirty, false) ? gpu.write_back_ns : 0;
+  return write_back_ns + (launch.kernel == "evict" ? 50'000 : gpu.on_launch(launch));
 }
 
 }  // namespace
@@ -88,6 +105,7 @@ CUresult cuMemFree(CUdeviceptr address) {
   return succeed([&] { std::free(host(address)); });
 }
 CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t bytes) {
+  fake_gpu()->l2_is_dirty = true;
   return succeed([&] { std::memset(host(address), value, bytes); });
 }
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
@@ -142,7 +160,10 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, in
 CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
                         unsigned bz, unsigned, CUstream, void** parameters, void**) {
   return succeed([&] {
-    fake_gpu()->clock_ns += fake_gpu()->on_launch({function->name, gx * gy * gz, bx * by * bz, parameters});
+    FakeGpu& gpu = *fake_gpu();
+    gpu.host_ns += gpu.queueing_ns;
+    const double end_ns = queue_on_gpu(duration_ns({function->name, gx * gy * gz, bx * by * bz, parameters}));
+    if (gpu.launches_block) gpu.host_ns = end_ns;
   });
 }
 
@@ -153,9 +174,14 @@ CUresult cuEventDestroy(CUevent event) {
   return succeed([&] { delete event; });
 }
 CUresult cuEventRecord(CUevent event, CUstream) {
-  return succeed([&] { event->ns = fake_gpu()->clock_ns; });
+  return succeed([&] { event->ns = queue_on_gpu(fake_gpu()->event_ns); });
 }
-CUresult cuEventSynchronize(CUevent) { return CUDA_SUCCESS; }
+CUresult cuEventQuery(CUevent event) {
+  return event->ns > fake_gpu()->host_ns ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+CUresult cuEventSynchronize(CUevent event) {
+  return succeed([&] { fake_gpu()->host_ns = std::max(fake_gpu()->host_ns, event->ns); });
+}
 CUresult cuEventElapsedTime(float* ms, CUevent start, CUevent stop) {
   return succeed([&] { *ms = static_cast<float>((stop->ns - start->ns) / 1e6); });
 }
