@@ -34,10 +34,7 @@ std::string trust_text(const RunResult& before, const RunResult& after, bool is_
                               ? fmt::format("\n  A tie: {}.\n", tie_text(before, after))
                               : "";
   if (!after.time_range) return tie;
-  return tie + "\n" +
-         wrap(fmt::format("The second's time on a real GPU is likely {}. {}", range_cell(after),
-                          after.time_range->text),
-              2);
+  return fmt::format("{}\n  The second's range is {}; {}\n", tie, range_cell(after), after.time_range->text);
 }
 
 std::string one_text(const Difference& difference) {

@@ -39,7 +39,8 @@ std::string format_time(double microseconds);
 std::string format_interval(const TimeInterval& interval);
 /// The run's range in that form, or "-" if it has none.
 std::string range_cell(const RunResult& run);
-/// Where the runs' ranges come from: a paragraph for each distinct account.
+std::string range_caveats_text(const std::vector<RunResult>& runs);
+/// What a range means, where those of the runs come from, and their caveats.
 std::string range_origins_text(const std::vector<RunResult>& runs);
 /// Such as "within 5% in time, closer than the model can tell".
 std::string tie_text(const RunResult& a, const RunResult& b);

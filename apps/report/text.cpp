@@ -21,7 +21,9 @@ std::string launch_summary(const RunResult& run, const LaunchResult& launch) {
                         launch.metric("launch__shared_mem_per_block_dynamic");
   Table table("ll");
   table.add({"time", fmt::format("{}, bound by {}", format_time(launch.time_us), launch.bound.text)});
-  if (const auto interval = run.interval_of(launch)) table.add({"range", format_interval(*interval)});
+  if (const auto interval = run.interval_of(launch))
+    table.add(
+        {"range", fmt::format("{}, 9 times in 10; {}", format_interval(*interval), run.time_range->text)});
   if (launch.skipped_blocks != 0) {
     table.add(
         {"sampled",
@@ -260,10 +262,9 @@ std::string text_report(const std::vector<RunResult>& runs) {
       if (!part.empty()) parts.push_back(part);
     }
   }
-  parts.push_back(
-      range_origins_text(runs) +
+  return printable(
+      join(parts, "\n") + range_caveats_text(runs) +
       "A: bytes allocated. L: bytes that the kernel asked for. P: bytes that crossed the boundary.\n");
-  return printable(join(parts, "\n"));
 }
 
 }  // namespace memwarp

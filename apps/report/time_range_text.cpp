@@ -20,13 +20,24 @@ std::string range_cell(const RunResult& run) {
   return run.time_range ? format_interval(run.time_range->whole) : "-";
 }
 
-std::string range_origins_text(const std::vector<RunResult>& runs) {
-  std::set<std::string> told;
-  std::string text;
+std::string range_caveats_text(const std::vector<RunResult>& runs) {
+  std::set<std::string> caveats;
   for (const RunResult& run : runs) {
-    if (run.time_range && told.insert(run.time_range->text).second) text += wrap(run.time_range->text, 2);
+    if (run.time_range) caveats.insert(run.time_range->caveats.begin(), run.time_range->caveats.end());
   }
-  return text.empty() ? text : "range: where the time on a real GPU lies, 9 times in 10\n" + text;
+  std::string text;
+  for (const std::string& caveat : caveats) text += wrap(caveat, 0);
+  return text;
+}
+
+std::string range_origins_text(const std::vector<RunResult>& runs) {
+  std::set<std::string> origins;
+  for (const RunResult& run : runs) {
+    if (run.time_range) origins.insert("  " + run.time_range->text + "\n");
+  }
+  if (origins.empty()) return "";
+  return "range: where the time on a real GPU should lie, 9 times in 10\n" +
+         join({origins.begin(), origins.end()}, "") + range_caveats_text(runs);
 }
 
 std::string tie_text(const RunResult& a, const RunResult& b) {

@@ -228,7 +228,8 @@ std::vector<RunResult> run_llm(const Plan& plan, const RunOptions& options, int 
     for (const auto& [key, value] : base.settings) result.parameters[key] = typed_setting(value);
     Inference(shape, parameters, base, config).run(options, threads, result);
     result.time_range = time_range_of(result, config);
-    result.time_range->text += " It covers the library's kernels in a step of decode, and not a framework's.";
+    result.time_range->caveats.emplace_back(
+        "The range is of a step of decode with the library's kernels. A framework's may differ by more.");
     std::ranges::copy(parameters.warnings(), std::back_inserter(result.warnings));
     if (options.warm)
       result.warnings.emplace_back("--cache warm is not used: llm times each kernel with cold caches");

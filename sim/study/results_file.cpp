@@ -232,6 +232,7 @@ void fields(auto& field, Is<TimeRange> auto& range) {
   field("errors_of", range.errors_of);
   field("tie_share", range.tie_share);
   field("text", range.text);
+  field("caveats", range.caveats);
   field("launches", range.launches);
 }
 

@@ -40,7 +40,8 @@ struct TimeRange {
   std::string basis;      ///< Whether the GPU was "measured", "inherited" its errors, or was "changed".
   std::string errors_of;  ///< The GPU whose measured kernels gave the range.
   double tie_share = 0;
-  std::string text;
+  std::string text;  ///< The basis in words.
+  std::vector<std::string> caveats;
 };
 
 struct RunResult {

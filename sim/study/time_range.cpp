@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <set>
 #include <vector>
 
@@ -26,41 +25,35 @@ const TimeErrors& nearest_errors(const GpuConfig& config) {
   });
 }
 
-/// Such as "its l2.size was changed". Nothing for a built-in GPU as it is shipped.
-std::optional<std::string> change_of(const GpuConfig& config) {
-  if (std::ranges::count(builtin_gpu_names(), config.name) == 0) return "it is a config of your own";
+/// Whether it is anything but a built-in GPU as it is shipped. Energies do not bear on the time.
+bool is_changed(const GpuConfig& config) {
+  if (std::ranges::count(builtin_gpu_names(), config.name) == 0) return true;
   const GpuConfig shipped = load_gpu(config.name);
-  const auto changed = std::ranges::find_if(config_keys(), [&](const ConfigKey& key) {
+  return std::ranges::any_of(config_keys(), [&](const ConfigKey& key) {
     return !key.name.starts_with("energy.") && key.text(config) != key.text(shipped);
   });
-  if (changed == config_keys().end()) return std::nullopt;
-  return fmt::format("its config was changed, first in {}", changed->name);
 }
 
-std::string origin_text(const GpuConfig& config, const TimeErrors& errors,
-                        const std::optional<std::string>& change, double widening) {
+std::string origin_text(const GpuConfig& config, const TimeErrors& errors, bool changed, double widening) {
   if (widening == 1)
-    return fmt::format("The {} was measured: the range is from the errors on {} real kernels.", errors.gpu,
-                       errors.kernels);
-  return fmt::format(
-      "No real kernel was measured on this {}{}. It inherits the errors of the {} on {} kernels, taken "
-      "{:.3g} "
-      "times as wide.",
-      config.name, change ? ", for " + *change : "", errors.gpu, errors.kernels, widening);
+    return fmt::format("from the errors on {} kernels measured on the {}", errors.kernels, errors.gpu);
+  return fmt::format("{} {} was not measured, and inherits the {}'s errors, {:.3g} times as wide",
+                     changed ? "this changed" : "the", changed ? "config" : config.name, errors.gpu,
+                     widening);
 }
 
-std::string unmeasured_parts(const RunResult& run, const Margins& margins, bool is_same_chip) {
-  std::set<std::string> remarks;
+std::vector<std::string> range_caveats(const RunResult& run, const Margins& margins, bool is_same_chip) {
+  std::set<std::string> caveats;
   for (const LaunchResult& launch : run.launches) {
     if (launch.roofline.pipe == "tensor" && !is_same_chip)
-      remarks.insert(
-          " A time that this architecture's tensor cores decide was never compared with hardware: their rate "
+      caveats.insert(
+          "A time that this architecture's tensor cores decide was never compared with hardware: their rate "
           "is the data sheet's.");
     if (!margins.by_bound.contains(bound_class(launch)))
-      remarks.insert(fmt::format(" No measured kernel had the bound '{}', so it gets the widest range.",
+      caveats.insert(fmt::format("No measured kernel had the bound '{}', so it gets the widest range.",
                                  bound_class(launch)));
   }
-  return join({remarks.begin(), remarks.end()}, "");
+  return {caveats.begin(), caveats.end()};
 }
 
 }  // namespace
@@ -68,21 +61,23 @@ std::string unmeasured_parts(const RunResult& run, const Margins& margins, bool 
 TimeRange time_range_of(const RunResult& run, const GpuConfig& config) {
   const TimeErrors& errors = nearest_errors(config);
   const Margins& margins = run.warm ? errors.warm : errors.cold;
-  const std::optional<std::string> change = change_of(config);
+  const bool changed = is_changed(config);
   const bool is_measured = errors.gpu == config.name;
   const bool is_same_chip = errors.architecture == config.architecture();
   const double inheritance = is_same_chip ? kSameArchitectureWidening : kOtherArchitectureWidening;
-  const double widening = (is_measured ? 1 : inheritance) * (change ? kChangedConfigWidening : 1);
+  const double widening = (is_measured ? 1 : inheritance) * (changed ? kChangedConfigWidening : 1);
   const auto around = [&](double time_us, double margin) {
     return TimeInterval{time_us / (1 + widening * margin), time_us * (1 + widening * margin)};
   };
 
   TimeRange range{.whole = around(run.time_us, run.launches.empty() ? margins.overall : 0),
-                  .basis = change        ? "changed"
+                  .basis = changed       ? "changed"
                            : is_measured ? "measured"
                                          : "inherited",
                   .errors_of = errors.gpu,
-                  .tie_share = errors.tie_share};
+                  .tie_share = errors.tie_share,
+                  .text = origin_text(config, errors, changed, widening),
+                  .caveats = range_caveats(run, margins, is_same_chip)};
   for (const LaunchResult& launch : run.launches) {
     const TimeInterval& own =
         range.launches.emplace_back(around(launch.time_us, margins.of(bound_class(launch))));
@@ -90,7 +85,6 @@ TimeRange time_range_of(const RunResult& run, const GpuConfig& config) {
     range.whole.low_us += own.low_us - launch.time_us;
     range.whole.high_us += own.high_us - launch.time_us;
   }
-  range.text = origin_text(config, errors, change, widening) + unmeasured_parts(run, margins, is_same_chip);
   return range;
 }
 

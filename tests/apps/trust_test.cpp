@@ -36,7 +36,7 @@ TEST(Trust, EveryReportHasTheRange) {
        {"run " + copy, "sweep " + copy + "--vary block=32,64", "tune " + copy + "--vary block=32,64",
         std::string("replay r.trace --gpu h100"), std::string("diff r.json r.json")}) {
     EXPECT_THAT(sandbox.memwarp(command).out, testing::AllOf(testing::ContainsRegex("[0-9] to [0-9.]+ us"),
-                                                             HasSubstr("The h100 was measured")))
+                                                             HasSubstr("measured on the h100")))
         << command;
   }
 }
@@ -86,9 +86,10 @@ TEST(Trust, WritesThatStayUncompressedAndUnmeasuredTensorCoresAreExplained) {
   EXPECT_THAT(sandbox.memwarp(saxpy + "a100").err, HasSubstr("does not compress what a kernel writes"));
   EXPECT_EQ(sandbox.memwarp(saxpy + "h100").err, "");
   const auto account = [&](const std::string& gpu) -> std::string {
-    return sandbox.json(
-        "run gemm --no-advice --set rows=128 --set cols=128 --set batch=16 --set kernel=tensor --gpu " +
-        gpu)["runs"][0]["time_range"]["text"];
+    return sandbox
+        .json("run gemm --no-advice --set rows=128 --set cols=128 --set batch=16 --set kernel=tensor --gpu " +
+              gpu)["runs"][0]["time_range"]["caveats"]
+        .dump();
   };
   EXPECT_THAT(account("a100"), HasSubstr("never compared with hardware"));
   EXPECT_THAT(account("h100"), testing::Not(HasSubstr("never compared")));

@@ -35,6 +35,8 @@ def test_results_come_back_in_the_arrays():
     assert (whole[::2] == 1 + 2 * x).all() and (whole[1::2] == 1).all()
     assert result.metrics["l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"] == 125
     assert "kernel axpy" in repr(result)
+    assert result.time_range_us[0] < result.time_us < result.time_range_us[1]
+    assert result.time_basis == "inherited"
     assert result._repr_html_().count("<") == 2
     axpy(x, x, 1000)
     assert x[10] == 30
@@ -97,6 +99,8 @@ def test_a_sweep_here_and_on_an_executor_give_one_table():
     table = memwarp.sweep("saxpy", vary, {"elements": 5000}, gpu="a40")
     assert list(table.compressible) == ["x", "x,y"] * 3 and "point" not in table
     assert list(table.error != "") == [False, False, True, True, False, False]
+    assert list(table.time_basis.dropna()) == ["changed"] * 2 + ["inherited"] * 2
+    assert table.time_low_us[0] < table.time_us[0] < table.time_high_us[0]
     with ThreadPoolExecutor(2) as pool:
         spread = memwarp.sweep("saxpy", vary, {"elements": 5000}, gpu="a40", executor=pool)
     pd.testing.assert_frame_equal(spread, table)

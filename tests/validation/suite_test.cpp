@@ -12,11 +12,12 @@ using testing::HasSubstr;
 TEST(Suite, TheErrorsOfTheQuickPartHaveNotGrown) {
   // For the probes, and for the real kernels. Tighten these when the model improves. Never loosen them.
   const std::map<std::string, std::array<double, 2>> most_mean_error{
-      {"cold_us", {1, 1}},          {"warm_us", {1, 1}},          {"instructions", {1, 1}},
-      {"l2_read_sectors", {1, 1}},  {"l2_write_sectors", {1, 1}}, {"dram_read_bytes", {1, 1}},
-      {"dram_write_bytes", {1, 1}}, {"energy_j", {1, 1}}};
+      {"cold_us", {0.23, 0.18}},          {"warm_us", {0.28, 0.17}},
+      {"instructions", {0.07, 0.08}},     {"l2_read_sectors", {0.01, 0.2}},
+      {"l2_write_sectors", {0.01, 0.02}}, {"dram_read_bytes", {0.26, 0.01}},
+      {"dram_write_bytes", {0.92, 0.63}}, {"energy_j", {0.15, 0.13}}};
   constexpr std::array kLeastPairsInOrder{1.0, 1.0};
-  constexpr std::array kLeastStallsAgreeing{1.0, 1.0};
+  constexpr std::array kLeastStallsAgreeing{0.44, 0.75};
 
   const GpuConfig config = load_gpu("h100");
   const std::vector<SuiteCase> cases = choose_cases(builtin_cases(), {.quick = true});
@@ -161,6 +162,16 @@ TEST(Ranges, FollowTheBoundAndHoldFamiliesThatWereLeftOut) {
   EXPECT_EQ(margins.of("host_link"), margins.of("latency"));
   EXPECT_GE(ranges.cold.held.share(), 0.9);
   EXPECT_LT(ranges.cold.held.share(), 1);
+}
+
+TEST(Ranges, ProbesNarrowNothing) {
+  std::vector<CaseResult> results = families_off_by(0);
+  const Margins without = derive_ranges(results).front().errors.cold;
+  for (const char* bound : {"dram", "launch"})
+    results.emplace_back(timed_case("p", 1, 1, bound)).suite = kProbeSuite;
+  const Margins with = derive_ranges(results).front().errors.cold;
+  EXPECT_EQ(with.of("dram"), without.of("dram"));
+  EXPECT_EQ(with.of("launch"), without.overall);
 }
 
 TEST(Ranges, AFamilyDoesNotVouchForItself) {

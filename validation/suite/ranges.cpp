@@ -122,7 +122,19 @@ double tie_share_of(const CaseResults& kernels) {
   return to_permille(std::max(quantile_of(ratio_errors, 2 * kCoverage - 1), kNoiseShare));
 }
 
-DerivedRanges derive_for_gpu(const std::string& gpu, const CaseResults& kernels) {
+/// For the bounds that only probes have. Values are fitted to those, so they can only widen the overall
+/// margin.
+void add_bounds_of_probes(const TimeMisses& probes, Margins& margins) {
+  std::map<std::string, std::vector<double>> by_bound;
+  for (const TimeMiss& miss : probes) by_bound[miss.bound].push_back(miss.margin);
+  for (const auto& [bound, own] : by_bound)
+    margins.by_bound.emplace(bound, std::max(margins.overall, to_permille(quantile_of(own, kCoverage))));
+}
+
+DerivedRanges derive_for_gpu(const std::string& gpu, const CaseResults& results) {
+  CaseResults probes;
+  CaseResults kernels;
+  for (const CaseResult* result : results) (result->is_probe() ? probes : kernels).push_back(result);
   const TimeMisses cold = misses_of(kernels, kColdTime, &CaseResult::cold_bound);
   const TimeMisses warm = misses_of(kernels, kWarmTime, &CaseResult::warm_bound);
   if (const size_t families = families_in(cold).size(); families < kFewestFamilies)
@@ -132,6 +144,8 @@ DerivedRanges derive_for_gpu(const std::string& gpu, const CaseResults& kernels)
   DerivedRanges ranges{TimeErrors{gpu, kernels.front()->architecture, kernels.size(), tie_share,
                                   covering_margins(cold), covering_margins(warm)},
                        check_on_left_out(cold), check_on_left_out(warm)};
+  add_bounds_of_probes(misses_of(probes, kColdTime, &CaseResult::cold_bound), ranges.errors.cold);
+  add_bounds_of_probes(misses_of(probes, kWarmTime, &CaseResult::warm_bound), ranges.errors.warm);
   for (const Quantity& time : {kColdTime, kWarmTime}) {
     for_each_family_pair(kernels, time, [&](const Prediction& a, const Prediction& b) {
       if (share_apart(a.predicted, b.predicted) > tie_share) ranges.ordered_beyond_tie.add(is_in_order(a, b));
@@ -144,10 +158,7 @@ DerivedRanges derive_for_gpu(const std::string& gpu, const CaseResults& kernels)
 
 std::vector<DerivedRanges> derive_ranges(const std::vector<CaseResult>& results) {
   std::vector<DerivedRanges> all;
-  for (auto& [gpu, kernels] : results_by_gpu(results)) {
-    std::erase_if(kernels, std::mem_fn(&CaseResult::is_probe));
-    all.push_back(derive_for_gpu(gpu, kernels));
-  }
+  for (const auto& [gpu, own] : results_by_gpu(results)) all.push_back(derive_for_gpu(gpu, own));
   if (all.empty()) throw InputError("--ranges needs the results of the suite's cases, and there are none");
   return all;
 }

@@ -103,7 +103,7 @@ function runView(run, sources) {
   return [
     html("h2", {}, `${run.workload} on ${run.gpu}${run.case ? `: ${run.case}` : ""}`),
     note(`Simulated with ${run.cache} caches${verdictOf(run)}. ${settings}`),
-    run.time_range && note(`On a real GPU the time lies from ${asInterval(run.time_range)}, 9 times in 10. ${run.time_range.text}`),
+    run.time_range && note(`On a real GPU the time should be ${asInterval(run.time_range)}, 9 times in 10; ${run.time_range.text}. ${run.time_range.caveats.join(" ")}`),
     run.hardware && note(`Measured on ${run.hardware.device}: ${asTime(run.hardware.time_us)}, against ${asTime(run.hardware.predicted_us)} simulated.`),
     [run.error, run.check_message, run.hardware?.check === "failed" && "The output check failed on the GPU.", ...run.warnings].filter(Boolean).map((text) => html("p", { class: "warning" }, text)),
     run.hazards.map((hazard) => html("p", { class: "warning" }, html("b", {}, `Hazard (${hazard.kind}) at ${distinct(placesOf(hazard).map(({ path, line }) => `${path.split("/").pop()}:${line}`)).join(" and ")}. `), hazard.text)),

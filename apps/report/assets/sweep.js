@@ -130,5 +130,5 @@ function sweepView(data, open) {
     Table: () => sweepTable(all, axes, figures, data, open),
   });
   return [html("h2", {}, data.sweep?.title ?? data.runs[0].workload), note(`${all.length} runs, simulated. The table has each time's range.`),
-    distinct(all.map(({ run }) => run.time_range?.text)).filter(Boolean).map((text) => note(text)), sweepWarnings(data, all, axes), element];
+    distinct(all.flatMap(({ run: { time_range: range } }) => (range ? [`Range: ${range.text}.`, ...range.caveats] : []))).map((text) => note(text)), sweepWarnings(data, all, axes), element];
 }
