@@ -5,7 +5,8 @@
 #include "validation/probes/rig.hpp"
 
 // The three probes that stream doubles, one to a thread. Two of them were measured on launches so long that
-// only the steady state counts. That is what a longer launch adds to a shorter one.
+// only the steady state counts. That is what a longer launch adds to a shorter one. A launch's
+// overhead depends on the launch before it, so the shorter one is made twice.
 namespace memwarp {
 namespace {
 
@@ -93,8 +94,8 @@ std::vector<double> predict_stream(const GpuConfig& config, const ProbeInputs& i
     if (inputs.kernel != "read")
       add_on_new_arrays(
           {{static_cast<uint32_t>(std::ceil(filling_elements / kFillingThreads))}, {kFillingThreads}});
-    add_on_new_arrays(blocks.request(shorter, {}));
-    add_on_new_arrays(blocks.request(shorter + added, {}));
+    for (const uint64_t count : {shorter, shorter, shorter + added})
+      add_on_new_arrays(blocks.request(count, {}));
     return requests;
   });
   return {steady_gb_per_s(launches, stream_arrays(inputs) * blocks.block_bytes())};
@@ -121,7 +122,7 @@ std::vector<double> predict_l2_stream(const GpuConfig& config, const ProbeInputs
   const double l2_sizes = lap_bytes / static_cast<double>(config.l2.size);
   const bool reads = inputs.kernel == "read";
   // Each lap takes a line to one partition, at random. After these laps few lines still lack their copy.
-  const double warm_laps = config.l2.partitions > 1 && reads && l2_sizes < 0.6 ? 7 : 1;
+  const double warm_laps = config.l2.partitions > 1 && reads && l2_sizes < 0.6 ? 6 : 1;
   const auto l1_bytes = static_cast<double>(config.l1.size);
   const double l1_warm_up_bytes = reads && lap_bytes < 2 * l1_bytes ? 2 * l1_bytes * config.sm.count : 0;
   // A launch starts at the array's start, so the one before it must end with a whole lap.
@@ -139,7 +140,8 @@ std::vector<double> predict_l2_stream(const GpuConfig& config, const ProbeInputs
         Argument::pointer(array), Argument::pointer(array), Argument::value("threads", UINT32_MAX),
         Argument::value("length", length), Argument::value("inverse", UINT32_MAX / length)};
     return std::vector{blocks.request(in_whole_laps(warm_laps * lap_bytes), arguments),
-                       blocks.request(shorter, arguments), blocks.request(shorter + added, arguments)};
+                       blocks.request(shorter, arguments), blocks.request(shorter, arguments),
+                       blocks.request(shorter + added, arguments)};
   });
   return {steady_gb_per_s(launches, blocks.block_bytes())};
 }
