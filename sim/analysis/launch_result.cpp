@@ -34,10 +34,10 @@ Traffic traffic_of(const Totals& totals, int sector_bytes) {
   const ReadWrite global = logical_bytes(totals, Space::kGlobal);
   const ReadWrite local = logical_bytes(totals, Space::kLocal);
   const auto whole = [&](Counter counter) { return std::round(totals.sum(counter)); };
-  return {
-      {global.read + local.read, global.write + local.write},
-      {std::round(totals.l2_read_sectors()) * sector_bytes, whole(Counter::kL2WriteSectors) * sector_bytes},
-      {whole(Counter::kDramReadBytes), whole(Counter::kDramWriteBytes)}};
+  return {{global.read + local.read, global.write + local.write},
+          {std::round(totals.l2_read_sectors()) * sector_bytes,
+           std::round(totals.l2_write_sectors()) * sector_bytes},
+          {whole(Counter::kDramReadBytes), whole(Counter::kDramWriteBytes)}};
 }
 
 std::vector<BufferResult> buffer_results(const GpuConfig& config, const LaunchInfo& launch,
@@ -89,7 +89,7 @@ LaunchResult analyse(const GpuConfig& config, const LaunchInfo& launch, const La
                       .time_us = counts.duration_ns / 1000,
                       .time_error_us = counts.duration_error_ns / 1000,
                       .skipped_blocks = counts.skipped_blocks,
-                      .bound = find_bound(config, counts, totals.all),
+                      .bound = find_bound(counts, totals.all),
                       .occupancy_limiter = std::string(counts.occupancy.limiter),
                       .dirty_bytes_left = counts.dirty_bytes_left,
                       .metrics = evaluate({config, launch, counts, totals.all}, false),

@@ -30,14 +30,13 @@ void warn_of_uncompressed_writes(const GpuConfig& config, RunResult& result) {
   std::set<std::string> written;
   for (const LaunchResult& launch : result.launches) {
     for (const BufferResult& buffer : launch.buffers) {
-      if (buffer.compression.granted && buffer.traffic.logical.write > 0) written.insert(buffer.name);
+      if (buffer.compression.granted && buffer.traffic.logical.write != 0) written.insert(buffer.name);
     }
   }
   if (written.empty()) return;
-  result.warnings.push_back(fmt::format(
-      "{} does not compress what a kernel writes, only copies from the host "
-      "(compression.kernel_writes), so what is written to {} saves nothing, even if it is all zeros",
-      config.name, join({written.begin(), written.end()})));
+  result.warnings.push_back(
+      fmt::format("{} compresses only copies from the host, so what kernels write to {} stays uncompressed",
+                  config.name, join({written.begin(), written.end()})));
 }
 
 }  // namespace
@@ -52,7 +51,7 @@ const LaunchResult& RunTiming::time(const LaunchInfo& launch, BlockSource& sourc
     };
   }
   LaunchCounts counts = session_.launch(launch, source, sampling, repeats_);
-  results_.push_back(analyse(session_.config(), launch, counts, options_.with_detail));
+  results_.push_back(analyse(session_.config_for(launch), launch, counts, options_.with_detail));
   if (options_.advise && counts.duration_ns > longest_[launch.kernel].second.duration_ns)
     longest_[launch.kernel] = {results_.size() - 1, std::move(counts)};
   return results_.back();

@@ -83,7 +83,7 @@ TEST(Trust, ACounterThatHardwareInflatesIsExplained) {
 TEST(Trust, WritesThatStayUncompressedAndUnmeasuredTensorCoresAreExplained) {
   const Sandbox sandbox;
   const std::string saxpy = "run saxpy --set elements=4096 --set data=zeros --compressible all --gpu ";
-  EXPECT_THAT(sandbox.memwarp(saxpy + "a100").err, HasSubstr("does not compress what a kernel writes"));
+  EXPECT_THAT(sandbox.memwarp(saxpy + "a100").err, HasSubstr("compresses only copies from the host"));
   EXPECT_EQ(sandbox.memwarp(saxpy + "h100").err, "");
   const auto account = [&](const std::string& gpu) -> std::string {
     return sandbox
