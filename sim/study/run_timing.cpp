@@ -64,6 +64,7 @@ void RunTiming::finish(const std::vector<RecordedLaunch>& launches, RunResult& r
     for (const RecordedLaunch& launch : launches) time(launch.info, *launch.open(), launches.size());
   };
   if (results_.empty()) make_pass();
+  if (options_.on_first_pass) options_.on_first_pass(results_);
   repeats_ = true;
   if (options_.warm && options_.repeats) make_pass();
 
