@@ -55,13 +55,15 @@ enum class OpClass : uint8_t {
   kBulkLoad,     ///< By the tensor memory accelerator. It signals once its data has arrived.
   kBulkStore,    ///< It signals once its source has been read.
   kGroupTensor,  ///< A warp's share of a `wgmma`. It signals once it has ended.
+  // Those below have no semaphores.
+  kUniform,  ///< Takes an issue slot and no pipe: the uniform datapath's work, and that of reconvergence.
 };
-constexpr int kOpClassCount = 27;
+constexpr int kOpClassCount = 28;
 constexpr uint32_t kMaxPendingCopyGroups = 14;
 /// A bulk copy is traced as accesses of this many bytes a lane.
 constexpr uint8_t kBulkPieceBytes = 16;
 
-constexpr bool has_semaphores(OpClass op) { return op >= OpClass::kSignal; }
+constexpr bool has_semaphores(OpClass op) { return op >= OpClass::kSignal && op <= OpClass::kGroupTensor; }
 constexpr bool is_bulk(OpClass op) { return op == OpClass::kBulkLoad || op == OpClass::kBulkStore; }
 constexpr bool is_issued(OpClass op) {
   return op != OpClass::kFolded && op != OpClass::kCopyIn && (op < OpClass::kSignal || op > OpClass::kAwait);

@@ -11,6 +11,12 @@ namespace memwarp {
 /// not known is an integer instruction.
 Instruction classify_sass(std::string_view opcode);
 
+/// How much longer than one of fp16 a tensor core's multiply-add of doubles takes. By the data sheets, the
+/// A100 and Hopper do them at a 16th of the rate. The others do two a cycle.
+constexpr uint32_t double_product_slowdown(int architecture) {
+  return architecture == 80 || architecture == 90 ? 16 : 128;
+}
+
 /// The lanes whose addresses count. LDSM and STSM take a row from each of 8, 16 or 32.
 LaneMask addressing_lanes(std::string_view opcode);
 

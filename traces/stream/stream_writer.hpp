@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "traces/stream/block_trace.hpp"
@@ -57,6 +58,9 @@ class StreamWriter {
     previous_base_ = mark.previous_base;
     return true;
   }
+
+  /// Rearranges the accesses that came after the mark, all of one run. `order` lists each of them once.
+  void reorder_accesses(const Mark& mark, std::span<const uint32_t> order);
 
   /// An access of another stream, as it is.
   void copy_access(const stream::Access& access) {

@@ -10,9 +10,11 @@
 #include "common/text.hpp"
 #include "traces/ptx/compile/cache.hpp"
 #include "traces/ptx/compile/cuda_to_ptx.hpp"
+#include "traces/ptx/compile/disassembler.hpp"
 #include "traces/ptx/compile/names.hpp"
 #include "traces/ptx/compile/run_tool.hpp"
 #include "traces/ptx/compile/toolkit.hpp"
+#include "traces/ptx/sass/machine_code.hpp"
 
 namespace memwarp::ptx {
 namespace {
@@ -89,10 +91,9 @@ bool is_much_used(const std::string& module_key, const std::string& symbol) {
 std::string log_and_cubin_of(Assembly job, const std::string& symbol, bool for_program) {
   const std::string key = digest("cubin " + join(job.command) + find_toolkit().identity + *job.ptx);
   if (for_program || is_much_used(key, symbol)) {
-    std::string whole = cached(key + (for_program ? " log" : ""), [&]() -> std::string {
+    std::string whole = cached(key, [&]() -> std::string {
       try {
-        const std::string made = run_ptxas(job);
-        return for_program ? made.substr(0, made.find('\0') + 1) : made;
+        return run_ptxas(job);
       } catch (const NotAssembled&) {
         return "";  // The fault may be another kernel's.
       }
@@ -126,6 +127,18 @@ std::string assembly_target(const Module& module, int architecture, std::vector<
   return module.target;
 }
 
+void add_machine_code(CompiledKernel& kernel) {
+  try {
+    kernel.machine_code = std::make_shared<const MachineCode>(
+        read_machine_code(disassemble(kernel.cubin), kernel.function->name, kernel.architecture));
+  } catch (const InputError& error) {
+    kernel.warnings.push_back(
+        fmt::format("{}, so instructions are estimated from the PTX, in its order and without spills. Expect "
+                    "too long a time",
+                    error.what()));
+  }
+}
+
 CompiledKernel assemble(const std::shared_ptr<const Module>& module, const KernelSource& source,
                         const std::string& ptx, const std::string& kernel, int architecture,
                         bool for_program) {
@@ -136,13 +149,14 @@ CompiledKernel assemble(const std::shared_ptr<const Module>& module, const Kerne
   const std::string& symbol = compiled.function->name;
   compiled.name = source_name(symbol);
   Assembly job{&ptx, module->name};
-  job.command = {find_toolkit().ptxas, "-v",
+  job.command = {find_toolkit().ptxas, "-v", "-lineinfo",
                  "-arch=" + assembly_target(*module, architecture, compiled.warnings)};
   if (source.max_registers) job.command.push_back(fmt::format("-maxrregcount={}", *source.max_registers));
   const std::string made = log_and_cubin_of(job, symbol, for_program);
   const size_t log_end = made.find('\0');
   compiled.resources = resources_of(symbol, std::string_view(made).substr(0, log_end));
   compiled.cubin = made.substr(log_end + 1);
+  add_machine_code(compiled);
   return compiled;
 }
 

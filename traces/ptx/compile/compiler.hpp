@@ -7,6 +7,8 @@
 
 namespace memwarp::ptx {
 
+struct MachineCode;
+
 /// What ptxas reports of a kernel.
 struct KernelResources {
   int registers = 0;
@@ -25,14 +27,14 @@ struct CompiledKernel {
   KernelResources resources;
   std::string cubin;  ///< What a real GPU would run. It may hold other kernels too.
   std::vector<std::string> warnings;
-  std::shared_ptr<const std::string> source_text;  ///< Null unless it was compiled from CUDA here.
+  std::shared_ptr<const std::string> source_text;   ///< Null unless it was compiled from CUDA here.
+  std::shared_ptr<const MachineCode> machine_code;  ///< Null if the cubin could not be disassembled.
 };
 
 /// Compiles for `architecture` (89 for sm_89) and picks one kernel; see select_kernel(). A template
 /// that is named with its arguments is instantiated.
 CompiledKernel compile_kernel(const KernelSource& source, const std::string& kernel, int architecture);
-/// The same for a program's module, which has been parsed from `ptx`. All its kernels are assembled at once,
-/// and the cubin is not kept.
+/// The same for a program's module, which has been parsed from `ptx`. All its kernels are assembled at once.
 CompiledKernel assemble_kernel(const std::shared_ptr<const Module>& module, const KernelSource& source,
                                const std::string& ptx, const std::string& kernel, int architecture);
 

@@ -1,5 +1,6 @@
 #include "traces/ptx/compile/toolkit.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "common/error.hpp"
@@ -34,10 +35,18 @@ fs::path find_nvrtc(const fs::path& home) {
   return {};
 }
 
+/// NVIDIA ships it apart from the compilers, so a toolkit may well lack it.
+fs::path find_nvdisasm(const fs::path& home) {
+  std::vector<std::string> folders{home / "bin", MEMWARP_BUILD_NVDISASM_FOLDER};
+  std::erase(folders, "");
+  std::ranges::copy(program_folders(), std::back_inserter(folders));
+  return find_in_folders("nvdisasm", folders);
+}
+
 Toolkit locate() {
   for (const fs::path& home : candidate_homes()) {
     if (home.empty() || !is_present(home / "bin/ptxas")) continue;
-    Toolkit toolkit{.ptxas = home / "bin/ptxas", .nvrtc = find_nvrtc(home)};
+    Toolkit toolkit{.ptxas = home / "bin/ptxas", .nvrtc = find_nvrtc(home), .nvdisasm = find_nvdisasm(home)};
     if (is_present(home / "bin/nvcc")) toolkit.nvcc = home / "bin/nvcc";
     for (const char* folder : {"include", "include/cccl"}) {
       if (is_present(home / folder)) toolkit.include_folders.push_back(home / folder);

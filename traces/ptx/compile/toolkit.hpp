@@ -7,11 +7,12 @@
 
 namespace memwarp::ptx {
 
-/// The parts of the CUDA toolkit that Memwarp uses. `nvcc` and `nvrtc` are empty if they are missing.
+/// The parts of the CUDA toolkit that Memwarp uses. All but `ptxas` are empty if they are missing.
 struct Toolkit {
   fs::path ptxas;
   fs::path nvcc;
   fs::path nvrtc;
+  fs::path nvdisasm;  ///< From elsewhere, if the toolkit has none.
   std::vector<fs::path> include_folders;
   std::string identity;  ///< Changes when a compiler does, and costs no compiler's start-up to find.
 };

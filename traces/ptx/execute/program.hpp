@@ -27,6 +27,8 @@ struct CodeBlock {
   std::span<const Op>
       address_ops;              ///< Enough to make the same trace, unless the program is `data_dependent`.
   std::optional<uint32_t> run;  ///< Empty if the block has no machine instruction.
+  /// The traced operations, numbered as they execute, in the order of the run. Empty if that is the same.
+  std::vector<uint32_t> access_order;
   uint32_t steps = 1;
   bool has_guards = false;
   bool in_loop = false;

@@ -39,6 +39,7 @@ void run_keeping_inactive_lanes(const Op& op, Warp& warp) {
 /// Returns the lanes that take the block's branch.
 LaneMask run_block(const CodeBlock& block, Warp& warp, LaneMask lanes) {
   if (block.run) warp.stream.begin_run(*block.run, lanes);
+  const StreamWriter::Mark start = warp.stream.mark();
   warp.lanes = lanes;
   const std::span<const Op> ops = warp.block->addresses_only ? block.address_ops : block.ops;
   if (lanes == warp.live && !block.has_guards) {
@@ -55,6 +56,7 @@ LaneMask run_block(const CodeBlock& block, Warp& warp, LaneMask lanes) {
       }
     }
   }
+  if (!block.access_order.empty()) warp.stream.reorder_accesses(start, block.access_order);
   return block.exit == CodeBlock::Exit::kBranch ? lanes & true_lanes(warp.registers + block.selector) : 0;
 }
 

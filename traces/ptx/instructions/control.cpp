@@ -36,7 +36,7 @@ void decode_trap(Decoder& d) {
 }  // namespace
 
 std::vector<Opcode> control_opcodes() {
-  return {{kNoUnrollOpcode, [](Decoder& d) { d.builder().current().stays_rolled = true; }},
+  return {{kNoUnrollOpcode, [](Decoder&) {}},
           {"bra", decode_branch},
           {"brx", decode_indexed_branch},
           {"ret", decode_leave},

@@ -117,8 +117,7 @@ void decode_arithmetic(Decoder& d) {
   const bool flushes = kMultiplies && d.mentions("ftz") && !is_bfloat(type);
   node.handler = flushes ? arithmetic_handler<Operation, kMultiplies>(d, type, nearest)
                          : arithmetic_handler<Operation, false>(d, type, nearest);
-  if (!rounding && Operation != Arithmetic::kFused)
-    node.shape = Operation == Arithmetic::kMultiply ? Shape::kFloatMultiply : Shape::kFloatAdd;
+  if (!rounding && !kMultiplies) node.shape = Shape::kFloatAdd;
   node.operations =
       (Operation == Arithmetic::kFused ? 2 : 1) * (is_half(type) && bits_of(type) == 32 ? 2 : 1);
   emit_float(d, std::move(node), type, Operation == Arithmetic::kFused ? 3 : 2, flushes);
@@ -133,8 +132,7 @@ void decode_sign(Decoder& d) {
   d.emit({.handler = logic_handler(negate ? 2 : 0, type),
           .outputs = {d.output(0, type)},
           .inputs = {value, d.constant(negate ? sign_bits(type) : ~sign_bits(type), type)},
-          .cost = cost_of(float_class(type)),
-          .shape = Shape::kFloatSign});
+          .cost = cost_of(float_class(type))});
 }
 
 void decode_copy_sign(Decoder& d) {

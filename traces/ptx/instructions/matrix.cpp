@@ -1,3 +1,4 @@
+#include "traces/foreign/sass.hpp"
 #include "traces/ptx/execute/addressing.hpp"
 #include "traces/ptx/execute/lanewise.hpp"
 #include "traces/ptx/instructions/memory.hpp"
@@ -134,11 +135,8 @@ void set_cost(Decoder& d, const MmaForm& form, Node& node) {
   node.cost = cost_of(form.half_sums || form.is_integer() ? OpClass::kTensorNarrow : OpClass::kTensor);
   node.parameter = static_cast<uint16_t>(form.a_registers() * kMacsPerRegister);
   node.operations = static_cast<uint16_t>(2 * 8 * form.row_groups() * 8 * form.k / kWarpSize);
-  if (form.a == MmaElement::kF64) {
-    // By the data sheets, the A100 and Hopper do doubles at a 16th of fp16's rate. The others do two a cycle.
-    const uint32_t slowdown = d.architecture() == 80 || d.architecture() == 90 ? 16 : 128;
-    node.parameter = node.operations / 2 * kWarpSize * slowdown;
-  }
+  if (form.a == MmaElement::kF64)
+    node.parameter = node.operations / 2 * kWarpSize * double_product_slowdown(d.architecture());
   if (d.architecture() < 90 || (form.a != MmaElement::kE4m3 && form.a != MmaElement::kE5m2)) return;
   // Hopper multiplies fp8 only in wgmma. Here ptxas widens the operands to f16 first.
   node.cost = cost_of(OpClass::kInteger, 2 * size_t{1} * (form.a_registers() + form.b_registers())) +

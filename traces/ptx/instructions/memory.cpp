@@ -93,8 +93,8 @@ void decode_access(Decoder& d) {
             .cost = cost_of(is_load ? OpClass::kLoad : OpClass::kStore),
             .effect = is_load ? Effect::kRead : Effect::kWrite,
             .memory = {space, static_cast<uint8_t>(count * bytes_of(type))},
-            .offset = address.offset,
-            .read_only = d.has("nc") || space == Space::kConstant};
+            .offset = address.offset};
+  d.has("nc");
   take_cache_hints(d, node);
   node.is_volatile = d.mentions("volatile");
   node.releases = released_scope(d);

@@ -183,8 +183,10 @@ void Decoder::commit() {
   const Reg guard = guard_operand ? input({.name = guard_operand->name}, Type::kPred) : kNoReg;
   const bool negated = guard_operand && guard_operand->negated;
   const bool gathers_lanes = mentions("sync") && !opcode().starts_with("bar");
+  unit().sources.emplace(statement_->ptx_line, source_);
   for (Node& node : nodes_) {
     node.source = source_;
+    node.ptx_line = statement_->ptx_line;
     node.gathers_lanes = node.gathers_lanes || (gathers_lanes && node.effect != Effect::kNone);
   }
   if (ending_) return commit_control(guard, negated);
@@ -203,8 +205,11 @@ void Decoder::commit() {
 void Decoder::commit_control(Reg guard, bool negated) {
   const auto branch_on_guard = [&](uint32_t if_true, uint32_t if_false, Cost cost) {
     Block& block = builder_->current();
-    block.nodes.push_back(
-        {.inputs = {guard}, .cost = std::move(cost), .effect = Effect::kOrdered, .source = source_});
+    block.nodes.push_back({.inputs = {guard},
+                           .cost = std::move(cost),
+                           .effect = Effect::kOrdered,
+                           .source = source_,
+                           .ptx_line = statement_->ptx_line});
     block.exit = Block::Exit::kBranch;
     block.taken = negated ? if_false : if_true;
     block.next = negated ? if_true : if_false;

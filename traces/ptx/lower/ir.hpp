@@ -7,8 +7,8 @@
 
 #include "traces/ptx/execute/program.hpp"
 
-/// A kernel between PTX and the Program. Each node says both how to compute its value and what the
-/// machine instructions that ptxas would make of it cost, so a pass can change one without the other.
+/// A kernel between PTX and the Program. A node says how to compute a value, and a block gets the machine
+/// instructions that are timed in its nodes' place.
 namespace memwarp::ptx {
 
 using Reg = uint32_t;
@@ -24,7 +24,7 @@ struct Register {
   bool is_wide() const { return bits == 64; }
 };
 
-/// Machine instructions, each depending on the one before.
+/// An estimate of a node's machine instructions, each depending on the one before.
 using Cost = std::vector<OpClass>;
 
 inline Cost cost_of(OpClass op, size_t count = 1) { return Cost(count, op); }
@@ -48,9 +48,7 @@ enum class Shape : uint8_t {
   kOr,
   kLogic,
   kCompare,
-  kFloatMultiply,  ///< With no rounding mode of its own, so that it may be fused.
   kFloatAdd,
-  kFloatSign,
 };
 
 enum class Effect : uint8_t {
@@ -76,7 +74,6 @@ struct Node {
 
   MemoryInfo memory;  ///< Set if `memory.bytes` is. The address is the first input plus `offset`.
   int64_t offset = 0;
-  bool read_only = false;       ///< No store of this launch can change what it reads.
   bool synchronises = false;    ///< Reads what another thread may be about to write.
   bool reads_untraced = false;  ///< Its outputs depend on memory, though it is no access.
   uint32_t parameter = 0;       ///< See Instruction.
@@ -84,6 +81,7 @@ struct Node {
   /// Traces the access and moves no data. Only for an access whose lanes are not simply the active ones.
   Handler address_handler = nullptr;
   SourceLine source;
+  uint32_t ptx_line = 0;
 
   bool is_warp_barrier = false;  ///< Its first input is the mask.
   bool is_collective = false;    ///< Lanes exchange its first input. Its last is their mask.
@@ -107,6 +105,16 @@ struct Node {
   }
 };
 
+/// One of a node's instructions, without its registers.
+inline Instruction timed_instruction(const Node& node, OpClass op) {
+  Instruction instruction{.op = op, .source = node.source, .parameter = node.parameter};
+  if (!has_addresses(op)) return instruction;
+  instruction.memory = node.memory;
+  // What has semaphores works out its addresses by itself, and so is no access to the passes.
+  if (node.memory.bytes == 0) instruction.memory.bytes = kBulkPieceBytes;
+  return instruction;
+}
+
 struct Block {
   enum class Exit : uint8_t { kJump, kBranch, kSwitch, kCall, kReturn, kBarrier, kEnd, kWarpBarrier };
 
@@ -118,7 +126,10 @@ struct Block {
   std::vector<uint32_t> table;
   uint32_t function = 0;
   bool in_loop = false;
-  bool stays_rolled = false;  ///< By `.pragma "nounroll"`.
+  uint32_t twin_pair = kNoBlock;  ///< The same for a loop and its unrolled twin.
+
+  std::vector<Instruction> instructions;  ///< What is timed. Only the last pass before emit() sets them.
+  std::vector<uint32_t> access_order;     ///< See CodeBlock.
 
   /// Whether the block ends in a `bra` of its own, and does not simply run into the next.
   bool ends_in_jump_node() const {
@@ -142,6 +153,13 @@ struct Unit {
   std::vector<Node> preamble;
   Reg stack_pointer = kNoReg;
   std::optional<std::vector<Reg>> written_pointers;  ///< See Program. Not set if they are not all known.
+  std::map<uint32_t, SourceLine> sources;            ///< By line of PTX.
+
+  /// That of the first statement from a line of PTX on.
+  SourceLine source_near(uint32_t ptx_line) const {
+    const auto found = sources.lower_bound(ptx_line);
+    return found == sources.end() ? SourceLine{} : found->second;
+  }
 
   Reg add_register(const Register& properties) {
     registers.push_back(properties);

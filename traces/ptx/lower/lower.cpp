@@ -15,17 +15,17 @@ std::unique_ptr<Program> lower(const CompiledKernel& kernel, LoadedModule& modul
   order_blocks(unit);
   const uint64_t constant_space_bytes = kParameterOffset + parameter_offsets(*kernel.function).back();
   fold(unit, constant_space_bytes);
-  if (unroll_loops(unit)) {
+  const MachineCode* code = kernel.machine_code.get();
+  if (code != nullptr && unroll_loops(unit, *code)) {
     simplify_control_flow(unit);
     order_blocks(unit);
     fold(unit, constant_space_bytes);
   }
   merge_shared_accesses(unit);
-  fuse(unit);
-  predicate_short_branches(unit);
-  load_constants(unit, kernel.architecture);
-  hoist_loads(unit, kernel.resources.registers);
-  add_spills(unit, kernel.resources, *program);
+  if (code != nullptr) {
+    retry_atomics(unit, *code);
+    predicate_branches(unit, *code);
+  }
   split_at_warp_barriers(unit);
   link_calls(unit);
   if (finds_hazards) {
@@ -34,6 +34,11 @@ std::unique_ptr<Program> lower(const CompiledKernel& kernel, LoadedModule& modul
     watch_sums(unit, *program);
   }
   mark_waits(unit, *program);
+  if (code != nullptr) {
+    adopt_machine_code(unit, *code, *program);
+  } else {
+    estimate_instructions(unit, *program);
+  }
   emit(unit, *program);
   return program;
 }

@@ -3,6 +3,17 @@
 #include <ranges>
 
 namespace memwarp::ptx {
+namespace {
+
+/// Steps a set of live registers backwards over one node.
+void step_back(const Unit& unit, const Node& node, RegisterSet& live) {
+  if (!node.keeps_old_values()) {
+    for (const Reg reg : node.outputs) live.reset(reg);
+  }
+  node.for_each_use([&](Reg reg) { live[reg] = !unit.registers[reg].invariant; });
+}
+
+}  // namespace
 
 std::vector<std::vector<const Node*>> find_writers(const Unit& unit) {
   std::vector<std::vector<const Node*>> writers(unit.registers.size());
@@ -12,22 +23,6 @@ std::vector<std::vector<const Node*>> find_writers(const Unit& unit) {
     }
   }
   return writers;
-}
-
-void step_back(const Unit& unit, const Node& node, RegisterSet& live) {
-  if (!node.keeps_old_values()) {
-    for (const Reg reg : node.outputs) live.reset(reg);
-  }
-  node.for_each_use([&](Reg reg) { live[reg] = !unit.registers[reg].invariant; });
-}
-
-int count_words(const Register& reg) { return reg.bits == 1 ? 0 : ceil_div(reg.bits, 32); }
-
-int count_words(const Unit& unit, const RegisterSet& registers) {
-  int words = 0;
-  for (size_t reg = registers.find_first(); reg != RegisterSet::npos; reg = registers.find_next(reg))
-    words += count_words(unit.registers[reg]);
-  return words;
 }
 
 RegisterSet DataFlow::live_out(const Block& block) const {

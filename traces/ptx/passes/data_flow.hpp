@@ -25,11 +25,4 @@ struct DataFlow {
 /// For each register, the nodes that write it.
 std::vector<std::vector<const Node*>> find_writers(const Unit& unit);
 
-/// Steps a set of live registers backwards over one node.
-void step_back(const Unit& unit, const Node& node, RegisterSet& live);
-
-/// How many of a GPU's 32-bit registers the set needs.
-int count_words(const Unit& unit, const RegisterSet& registers);
-int count_words(const Register& reg);
-
 }  // namespace memwarp::ptx

@@ -1,7 +1,6 @@
 #include "traces/ptx/execute/addressing.hpp"
 #include "traces/ptx/execute/lanewise.hpp"
 #include "traces/ptx/passes/dependence.hpp"
-#include "traces/ptx/passes/instruction_table.hpp"
 #include "traces/ptx/passes/passes.hpp"
 #include "traces/ptx/passes/row_allocator.hpp"
 
@@ -40,7 +39,6 @@ class Emitter {
         flow_(unit),
         slice_(unit, flow_),
         rows_(unit, flow_),
-        table_(unit, flow_, program.code),
         polled_(trace_from(unit, flow_, [](const Node& node) { return node.synchronises; })) {}
 
   void emit() {
@@ -125,11 +123,21 @@ class Emitter {
     op.keeps_inactive_lanes = false;
   }
 
+  std::optional<uint32_t> add_run(const Block& block) {
+    if (block.instructions.empty()) return std::nullopt;
+    KernelCode& code = program_->code;
+    code.runs.push_back(
+        {static_cast<uint32_t>(code.instructions.size()), static_cast<uint32_t>(block.instructions.size())});
+    code.instructions.insert(code.instructions.end(), block.instructions.begin(), block.instructions.end());
+    return static_cast<uint32_t>(code.runs.size() - 1);
+  }
+
   void add_block(const Block& block) {
     using Exit = CodeBlock::Exit;
     constexpr std::array kExits{Exit::kJump,  Exit::kBranch,  Exit::kTable, Exit::kTable,
                                 Exit::kTable, Exit::kBarrier, Exit::kEnd,   Exit::kWarpBarrier};
-    CodeBlock code{.run = table_.add_block(block),
+    CodeBlock code{.run = add_run(block),
+                   .access_order = block.access_order,
                    .in_loop = block.in_loop,
                    .exit = kExits[static_cast<size_t>(block.exit)],
                    .taken = block.taken,
@@ -185,7 +193,6 @@ class Emitter {
   DataFlow flow_;
   AddressSlice slice_;
   RowAllocator rows_;
-  InstructionTable table_;
   std::vector<bool> polled_;
 };
 

@@ -95,7 +95,8 @@ void add_with_marks(const Unit& unit, const Node& access, bool is_used, bool acr
                      .guard = access.guard,
                      .guard_negated = access.guard_negated,
                      .offset = access.offset,
-                     .source = access.source});
+                     .source = access.source,
+                     .ptx_line = access.ptx_line});
   };
   if (is_used) mark(before_read, access.inputs[0], cost_of(OpClass::kAwait, is_global ? 1 : 0));
   if (is_global && op != OpClass::kLoad) mark(before_write, access.inputs[0], cost_of(OpClass::kSignal));

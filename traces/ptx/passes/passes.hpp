@@ -2,8 +2,9 @@
 
 #include "traces/ptx/compile/compiler.hpp"
 #include "traces/ptx/lower/ir.hpp"
+#include "traces/ptx/sass/machine_code.hpp"
 
-/// The steps from decoded PTX towards what ptxas emits, one file each. lower() runs them in this order.
+/// The steps from decoded PTX to what is executed and timed, one file each. lower() runs them in this order.
 namespace memwarp::ptx {
 
 /// For hazards: tells each access which shared variable its address comes from, where that is certain.
@@ -14,20 +15,14 @@ void simplify_control_flow(Unit& unit);
 void order_blocks(Unit& unit);
 /// Removes moves, repeated work, constant offsets, parameter loads and whatever is then unused.
 void fold(Unit& unit, uint64_t constant_space_bytes);
-/// Unrolls short counted loops. Returns whether it did; the passes above must then run again.
-bool unroll_loops(Unit& unit);
+/// Unrolls the counted loops that ptxas has. Returns whether it did; the passes above must then run again.
+bool unroll_loops(Unit& unit, const MachineCode& code);
 /// Turns neighbouring shared-memory accesses into wider ones, where their alignment can be proved.
 void merge_shared_accesses(Unit& unit);
-/// Makes a node free where the machine instructions of its users can do its work too.
-void fuse(Unit& unit);
-/// Replaces a branch round a few instructions by guards on them, so that loads can move across it.
-void predicate_short_branches(Unit& unit);
-/// Adds the instructions that bring parameters and constants into registers, where they cannot be operands.
-void load_constants(Unit& unit, int architecture);
-/// Moves loads up within their block, for as long as the kernel's registers can hold their results.
-void hoist_loads(Unit& unit, int registers_per_thread);
-/// Adds the local-memory traffic of the spills that ptxas reports.
-void add_spills(Unit& unit, const KernelResources& resources, Program& program);
+/// Replaces the branches that ptxas has done away with by guards.
+void predicate_branches(Unit& unit, const MachineCode& code);
+/// Makes a loop of each shared atomic that ptxas does by compare-and-swap.
+void retry_atomics(Unit& unit, const MachineCode& code);
 /// Ends a block at each `__syncwarp`, and before a shuffle that may be matched in another arm, so that lanes
 /// can wait there.
 void split_at_warp_barriers(Unit& unit);
@@ -44,6 +39,10 @@ void watch_sums(Unit& unit, Program& program);
 
 /// Where a loop polls, adds what tells a wait from work, and what records whom it waits for.
 void mark_waits(Unit& unit, Program& program);
+/// Gives each block ptxas's own instructions, in their order and with their registers, and adds the spills.
+void adopt_machine_code(Unit& unit, const MachineCode& code, Program& program);
+/// Where those are not known, gives it its nodes' costs.
+void estimate_instructions(Unit& unit, Program& program);
 /// Allocates rows and writes the operations to execute and the instructions to time.
 void emit(Unit& unit, Program& program);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "traces/ptx/instructions/basics.hpp"
 #include "traces/ptx/passes/data_flow.hpp"
@@ -7,9 +8,15 @@
 namespace memwarp::ptx {
 namespace {
 
-// The most machine instructions that ptxas 13 was seen to predicate, in one arm and in two together.
-constexpr size_t kMaxOneArm = 7;
-constexpr size_t kMaxTwoArms = 30;
+std::set<uint32_t> lines_that_branch(const MachineCode& code) {
+  std::set<uint32_t> lines;
+  for (const MachineBlock& block : code.blocks) {
+    for (const MachineInstruction& instruction : block.instructions) {
+      if (instruction.is_conditional_branch()) lines.insert(instruction.ptx_line);
+    }
+  }
+  return lines;
+}
 
 bool can_be_guarded(const Node& node) {
   return node.effect == Effect::kNone || (node.memory.bytes != 0 && node.is_traced());
@@ -24,21 +31,20 @@ class Predicator {
   }
 
   bool try_to_flatten(Block& head) {
-    if (head.exit != Block::Exit::kBranch || head.nodes.back().cost.empty()) return false;
+    if (head.nodes.back().cost.empty()) return false;
     const Reg condition = head.nodes.back().inputs[0];
-    const std::optional<size_t> taken = arm_length(head.taken, condition);
-    const std::optional<size_t> next = arm_length(head.next, condition);
+    const bool taken = is_plain_arm(head.taken, condition);
+    const bool next = is_plain_arm(head.next, condition);
     const auto after = [&](uint32_t arm) { return unit_->blocks[arm].next; };
     uint32_t join = kNoBlock;
-    if (taken && next && after(head.taken) == after(head.next) && *taken + *next <= kMaxTwoArms) {
+    if (taken && next && after(head.taken) == after(head.next)) {
       join = after(head.next);
-    } else if (taken && *taken <= kMaxOneArm && after(head.taken) == head.next) {
+    } else if (taken && after(head.taken) == head.next) {
       join = head.next;
-    } else if (next && *next <= kMaxOneArm && after(head.next) == head.taken) {
+    } else if (next && after(head.next) == head.taken) {
       join = head.taken;
     }
-    // Lanes that have nothing left to do simply exit.
-    if (join == kNoBlock || (only_exits(join) && !(taken && next))) return false;
+    if (join == kNoBlock) return false;
 
     head.nodes.pop_back();
     if (head.next != join) absorb(head, head.next, condition, true);
@@ -50,24 +56,17 @@ class Predicator {
   }
 
  private:
-  bool only_exits(uint32_t index) const {
-    return unit_->blocks[index].exit == Block::Exit::kEnd && unit_->blocks[index].nodes.size() == 1;
-  }
-
   static std::span<Node> body(Block& arm) {
     return std::span(arm.nodes).first(arm.nodes.size() - (arm.ends_in_jump_node() ? 1 : 0));
   }
 
-  /// In machine instructions. Empty if the block cannot run under a predicate.
-  std::optional<size_t> arm_length(uint32_t index, Reg condition) const {
+  /// Whether the block can run under a predicate.
+  bool is_plain_arm(uint32_t index, Reg condition) const {
     Block& arm = unit_->blocks[index];
-    if (predecessors_[index] != 1 || arm.exit != Block::Exit::kJump) return std::nullopt;
-    size_t length = 0;
-    for (const Node& node : body(arm)) {
-      if (!can_be_guarded(node) || std::ranges::count(node.outputs, condition) != 0) return std::nullopt;
-      length += node.cost.size();
-    }
-    return length;
+    return predecessors_[index] == 1 && arm.exit == Block::Exit::kJump &&
+           std::ranges::all_of(body(arm), [&](const Node& node) {
+             return can_be_guarded(node) && std::ranges::count(node.outputs, condition) == 0;
+           });
   }
 
   /// Adds free nodes for the predicate that holds where both the node's own guard and the arm's do.
@@ -116,13 +115,17 @@ class Predicator {
 
 }  // namespace
 
-void predicate_short_branches(Unit& unit) {
+void predicate_branches(Unit& unit, const MachineCode& code) {
+  const std::set<uint32_t> kept = lines_that_branch(code);
   // Each round takes the innermost branches that are left.
-  constexpr int kMaxNestedBranches = 4;
+  constexpr int kMaxNestedBranches = 8;
   for (int round = 0; round < kMaxNestedBranches; ++round) {
     Predicator predicator(unit);
     bool changed = false;
-    for (Block& block : unit.blocks) changed = predicator.try_to_flatten(block) || changed;
+    for (Block& block : unit.blocks) {
+      if (block.exit == Block::Exit::kBranch && !kept.contains(block.nodes.back().ptx_line))
+        changed = predicator.try_to_flatten(block) || changed;
+    }
     if (!changed) return;
     simplify_control_flow(unit);
     order_blocks(unit);

@@ -45,7 +45,6 @@ void simplify_control_flow(Unit& unit) {
       std::vector<Node> nodes = std::move(block.nodes);
       nodes.insert(nodes.end(), std::make_move_iterator(follower.nodes.begin()),
                    std::make_move_iterator(follower.nodes.end()));
-      follower.stays_rolled = follower.stays_rolled || block.stays_rolled;
       block = std::move(follower);
       block.nodes = std::move(nodes);
     }

@@ -6,18 +6,15 @@
 #include "traces/ptx/passes/copier.hpp"
 #include "traces/ptx/passes/data_flow.hpp"
 #include "traces/ptx/passes/passes.hpp"
+#include "traces/ptx/passes/placement.hpp"
 
-// A loop with a few iterations, known beforehand, is written out. Any other short, counted loop gets an
-// unrolled twin and a test before both. The test costs nothing: it works out the loop's own condition three
-// iterations ahead. While those all hold the twin runs, and the loop itself does the rest.
+// A loop that ptxas has written out is written out. One that it has unrolled gets a twin of as many copies,
+// and a test before both. The test costs nothing: it works out the loop's own condition for the iterations
+// ahead. While those all hold the twin runs, and the loop itself does the rest.
 namespace memwarp::ptx {
 namespace {
 
-// What ptxas 13 was seen to do.
-constexpr int kCopies = 4;
-constexpr size_t kMaxInstructions = 50;
-// An estimate, for all iterations together.
-constexpr size_t kMaxWrittenOutInstructions = 256;
+constexpr size_t kMaxWrittenOutNodes = 4096;
 
 std::span<const Node> body(const Block& loop) { return std::span(loop.nodes).first(loop.nodes.size() - 1); }
 
@@ -47,14 +44,18 @@ std::optional<std::vector<Node>> counting_nodes(Unit& unit, const Block& loop, c
   return counting;
 }
 
-/// In machine instructions. Empty if the loop may not be unrolled.
-std::optional<size_t> plain_length(const Block& loop) {
-  size_t instructions = 1;
-  for (const Node& node : body(loop)) {
-    if (node.guard != kNoReg || node.effect > Effect::kWrite) return std::nullopt;
-    instructions += node.cost.size();
+bool can_be_copied(const Block& loop) {
+  return std::ranges::all_of(
+      body(loop), [](const Node& node) { return node.guard == kNoReg && node.effect <= Effect::kWrite; });
+}
+
+/// The lines of the branches that close ptxas's loops.
+std::set<uint32_t> lines_that_loop(const MachineCode& code) {
+  std::set<uint32_t> lines;
+  for (const MachineBlock& block : code.blocks) {
+    if (block.loops_back && !block.instructions.empty()) lines.insert(block.instructions.back().ptx_line);
   }
-  return loop.stays_rolled ? std::nullopt : std::optional(instructions);
+  return lines;
 }
 
 /// The constant that a register holds, whichever way the loop is entered.
@@ -95,19 +96,22 @@ std::optional<size_t> count_iterations(const Unit& unit, const Block& loop, cons
   return std::nullopt;
 }
 
-/// Ends in a branch that is taken if the loop has at least kCopies iterations left.
+/// Ends in a branch that is taken if the loop has at least `copies` iterations left.
 std::vector<Node> look_ahead(Unit& unit, const Block& loop, const std::vector<Node>& counting,
-                             bool repeats_if) {
+                             bool repeats_if, size_t copies) {
   Copier copier(unit);
   Reg all = unit.constant(repeats_if ? 1 : 0, 1);
-  for (int ahead = 1; ahead < kCopies; ++ahead) {
+  for (size_t ahead = 1; ahead < copies; ++ahead) {
     for (const Node& node : counting) copier.copy(node);
     const Reg condition = copier.current(loop.nodes.back().inputs[0]);
     const Reg earlier = std::exchange(all, unit.add_register({.bits = 1}));
     copier.nodes.push_back({logic_handler(repeats_if ? 0 : 1, Type::kPred), {all}, {earlier, condition}});
   }
   copier.nodes.push_back({.inputs = {all}, .effect = Effect::kOrdered});
-  for (Node& node : copier.nodes) node.cost.clear();
+  for (Node& node : copier.nodes) {
+    node.cost.clear();
+    node.ptx_line = 0;
+  }
   return std::move(copier.nodes);
 }
 
@@ -131,20 +135,22 @@ std::vector<Node> unrolled(Unit& unit, const Block& loop, const RegisterSet& liv
 
 }  // namespace
 
-bool unroll_loops(Unit& unit) {
+bool unroll_loops(Unit& unit, const MachineCode& code) {
   const DataFlow flow(unit);
+  const std::set<uint32_t> looping = lines_that_loop(code);
   bool changed = false;
-  const auto count = static_cast<uint32_t>(unit.blocks.size());
-  for (uint32_t index = 0; index < count; ++index) {
+  for (const Stretch& stretch : place_machine_code(unit, code)) {
+    const uint32_t index = stretch.blocks.front();
     const Block loop = unit.blocks[index];
     const bool repeats_if = loop.taken == index;
     if (loop.exit != Block::Exit::kBranch || repeats_if == (loop.next == index)) continue;
-    const std::optional<size_t> length = plain_length(loop);
-    const auto counting = length ? counting_nodes(unit, loop, flow.live_in[index]) : std::nullopt;
+    const auto counting =
+        can_be_copied(loop) ? counting_nodes(unit, loop, flow.live_in[index]) : std::nullopt;
     if (!counting) continue;
     const uint32_t exit = repeats_if ? loop.next : loop.taken;
+    const bool is_kept = looping.contains(loop.nodes.back().ptx_line);
     if (const auto iterations = count_iterations(unit, unit.blocks[index], *counting, repeats_if,
-                                                 kMaxWrittenOutInstructions / *length)) {
+                                                 is_kept ? 0 : kMaxWrittenOutNodes / loop.nodes.size())) {
       unit.blocks[index] = {.nodes = unrolled(unit, loop, flow.live_in[exit], *iterations),
                             .next = exit,
                             .function = loop.function};
@@ -152,17 +158,18 @@ bool unroll_loops(Unit& unit) {
       changed = true;
       continue;
     }
-    if (*length > kMaxInstructions) continue;
+    if (stretch.most_copies == 1) continue;
     changed = true;
 
     // The test takes the loop's place, so that whatever led to the loop leads to it.
     const auto twin_index = static_cast<uint32_t>(unit.blocks.size());
     Block twin = loop;
-    twin.nodes = unrolled(unit, loop, flow.live_out(loop), kCopies);
+    twin.nodes = unrolled(unit, loop, flow.live_out(loop), stretch.most_copies);
     Block rest = loop;
+    twin.twin_pair = rest.twin_pair = index;
     (repeats_if ? rest.taken : rest.next) = twin_index + 1;
     Block& test = unit.blocks[index];
-    test.nodes = look_ahead(unit, loop, *counting, repeats_if);
+    test.nodes = look_ahead(unit, loop, *counting, repeats_if, stretch.most_copies);
     test.taken = twin_index + (repeats_if ? 0 : 1);
     test.next = twin_index + (repeats_if ? 1 : 0);
     unit.blocks.insert(unit.blocks.end(), {std::move(twin), std::move(rest)});
