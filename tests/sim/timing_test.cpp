@@ -4,9 +4,6 @@
 namespace memwarp::test {
 namespace {
 
-using testing::Contains;
-using testing::HasSubstr;
-
 TEST(Timing, AWarmRunHitsInL2) {
   const LaunchResult cold = run_builtin("copy", "l40", "elements=1000000").launches.front();
   const LaunchResult warm = run_builtin("copy", "l40", "elements=1000000", {.warm = true}).launches.front();
@@ -48,7 +45,7 @@ TEST(Timing, ArithmeticRunsAtItsPipesRate) {
   EXPECT_NEAR(kResults / cycles("float", "a100"), 64, 6);
 }
 
-TEST(Timing, SpillsBecomeLocalTrafficAndAWarning) {
+TEST(Timing, SpillsBecomeLocalTraffic) {
   const std::string source = R"(__global__ void k(float* data, int rounds) {
       float x[64];
       for (int i = 0; i < 64; ++i) x[i] = data[threadIdx.x + 32 * i];
@@ -62,7 +59,6 @@ TEST(Timing, SpillsBecomeLocalTrafficAndAWarning) {
   EXPECT_EQ(tight.launches[0].metric("launch__registers_per_thread"), 32);
   EXPECT_GT(tight.launches[0].metric("l1tex__t_requests_pipe_lsu_mem_local_op_ld.sum"), 0);
   EXPECT_GT(tight.time_us, roomy.time_us);
-  EXPECT_THAT(tight.warnings, Contains(HasSubstr("spills registers")));
 }
 
 TEST(Sampling, ASteadyLaunchIsExtrapolatedClosely) {

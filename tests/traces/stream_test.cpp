@@ -54,5 +54,37 @@ TEST(Stream, AnyAddressesComeBackFromMemoryAndFromTheSpillFile) {
   }
 }
 
+TEST(Stream, ARunsAccessesComeBackInTheOrderAskedFor) {
+  std::mt19937_64 random(1);
+  StreamWriter writer(std::make_shared<ChunkStore>(ChunkStore::kDefaultBudgetBytes));
+  std::vector<Written> written;
+  const auto add_access = [&](bool continues) {
+    Written& access = written.emplace_back(random_warp_access(random));
+    access.space = Space::kGlobal;
+    writer.add_access(access.space, access.lanes, access.addresses, continues);
+  };
+  writer.begin_run(0, kAllLanes);
+  add_access(false);
+  const StreamWriter::Mark mark = writer.mark();
+  for (const bool continues : {false, true, false, false}) add_access(continues);
+  writer.reorder_accesses(mark, std::vector<uint32_t>{2, 1, 0});
+  add_access(false);
+  BlockTrace block;
+  writer.finish(block);
+
+  StreamReader reader;
+  reader.open(block, 0);
+  ASSERT_TRUE(reader.has_item());
+  reader.run();
+  for (const size_t index : {0, 4, 2, 3, 1, 5}) {
+    const stream::Access access = reader.access();
+    ASSERT_EQ(access.lanes, written[index].lanes);
+    EXPECT_EQ(access.continues, index == 2);
+    for_each_bit(access.lanes,
+                 [&](int lane) { ASSERT_EQ(access.address(lane), written[index].addresses[lane]); });
+  }
+  EXPECT_FALSE(reader.has_item());
+}
+
 }  // namespace
 }  // namespace memwarp::test

@@ -36,13 +36,8 @@ void decode_trap(Decoder& d) {
 }  // namespace
 
 std::vector<Opcode> control_opcodes() {
-  return {{kNoUnrollOpcode, [](Decoder&) {}},
-          {"bra", decode_branch},
-          {"brx", decode_indexed_branch},
-          {"ret", decode_leave},
-          {"exit", decode_leave},
-          {"trap", decode_trap},
-          {"brkpt", decode_trap}};
+  return {{"bra", decode_branch}, {"brx", decode_indexed_branch}, {"ret", decode_leave},
+          {"exit", decode_leave}, {"trap", decode_trap},          {"brkpt", decode_trap}};
 }
 
 }  // namespace memwarp::ptx

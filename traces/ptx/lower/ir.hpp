@@ -126,6 +126,7 @@ struct Block {
   std::vector<uint32_t> table;
   uint32_t function = 0;
   bool in_loop = false;
+  bool retries = false;           ///< A loop whose lanes wait for each other, and for no other warp.
   uint32_t twin_pair = kNoBlock;  ///< The same for a loop and its unrolled twin.
 
   std::vector<Instruction> instructions;  ///< What is timed. Only the last pass before emit() sets them.

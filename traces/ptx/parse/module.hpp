@@ -33,9 +33,6 @@ struct Location {
   std::optional<size_t> inlined_at;
 };
 
-/// `.pragma "nounroll"` becomes a statement with this opcode.
-constexpr std::string_view kNoUnrollOpcode = ".nounroll";
-
 struct Statement {
   std::string opcode;
   std::vector<std::string> modifiers;

@@ -105,8 +105,6 @@ class Parser {
       } else if (lexer_.at(".file")) {
         parse_file();
       } else if (lexer_.accept(".pragma")) {
-        if (lexer_.at(R"("nounroll")"))
-          function.statements.push_back({.opcode = std::string(kNoUnrollOpcode)});
         lexer_.skip_past(";");
       } else if (!lexer_.accept(";")) {
         parse_statement(function, scope);

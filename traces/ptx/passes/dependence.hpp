@@ -36,7 +36,8 @@ class AddressSlice {
 
 /// Whether the block ends in a loop's branch on one of the `polled` registers.
 inline bool polls(const Block& block, const std::vector<bool>& polled) {
-  return block.in_loop && block.exit == Block::Exit::kBranch && polled[block.nodes.back().inputs[0]];
+  return block.in_loop && !block.retries && block.exit == Block::Exit::kBranch &&
+         polled[block.nodes.back().inputs[0]];
 }
 
 }  // namespace memwarp::ptx

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "traces/ptx/passes/data_flow.hpp"
 #include "traces/ptx/passes/passes.hpp"

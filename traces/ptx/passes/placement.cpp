@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
-#include <ranges>
+#include <tuple>
 
 #include "traces/ptx/passes/machine_copies.hpp"
 
@@ -176,18 +176,19 @@ class Placer {
   /// ptxas may make several loops of one. This takes the one that is least unrolled, but does all the work.
   void choose_version(size_t index) {
     Stretch& stretch = stretches_[index];
-    const auto rank = [&](const auto& version) {
-      const double copies = count_machine_copies(*unit_, stretch.blocks, version.second);
-      return std::tuple{copies < 0.75, copies < 0.75 ? -copies : copies, -std::ssize(version.second)};
-    };
-    const std::map<Loop, MachineList>& versions = versions_[sharers_[index]];
-    if (versions.empty()) return;
-    stretch.instructions = std::ranges::min_element(versions, {}, rank)->second;
-    stretch.copies =
-        std::max(1L, std::lround(count_machine_copies(*unit_, stretch.blocks, stretch.instructions)));
-    for (const auto& [loop, instructions] : versions) {
-      stretch.most_copies = std::max<size_t>(
-          stretch.most_copies, std::lround(count_machine_copies(*unit_, stretch.blocks, instructions)));
+    // Less than this is what ptxas has moved into a loop, or out of it.
+    constexpr double kWholeCopy = 0.75;
+    std::optional<std::tuple<bool, double, ptrdiff_t>> best;
+    for (const auto& [loop, instructions] : versions_[sharers_[index]]) {
+      const double copies = count_machine_copies(*unit_, stretch.blocks, instructions);
+      const auto whole_copies = static_cast<size_t>(std::max(1L, std::lround(copies)));
+      stretch.most_copies = std::max(stretch.most_copies, whole_copies);
+      const bool is_partial = copies < kWholeCopy;
+      const std::tuple rank{is_partial, is_partial ? -copies : copies, -std::ssize(instructions)};
+      if (best && *best <= rank) continue;
+      best = rank;
+      stretch.instructions = instructions;
+      stretch.copies = whole_copies;
     }
   }
 

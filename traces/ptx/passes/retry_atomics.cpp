@@ -66,7 +66,8 @@ void retry_atomics(Unit& unit, const MachineCode& code) {
                .exit = Block::Exit::kBranch,
                .taken = loop_index + 1,
                .next = loop_index,
-               .function = block.function};
+               .function = block.function,
+               .retries = true};
     block.nodes.erase(block.nodes.begin(), atomic + 1);
     Block rest = std::exchange(block, std::move(head));
     unit.blocks.push_back(std::move(loop));

@@ -30,7 +30,8 @@ OpClass machine_class(const SassLine& line, OpClass imported) {
   using enum OpClass;
   if (is_named(line, "HGMMA IGMMA QGMMA BGMMA")) return kGroupTensor;
   if (is_named(line, "REDUX MATCH MOVM")) return kShuffle;
-  if (line.name() == "VIADD") return kIntegerMultiply;
+  // These take the multiplier's half of the FMA pipe. The second widens a half.
+  if (line.name() == "VIADD" || (line.name() == "HADD2" && line.has("F32"))) return kIntegerMultiply;
   if (line.name() == "CS2R" && !line.has("32")) return kInteger;
   if (line.name().starts_with('U') || (imported == kFence && line.has("CTA")) ||
       is_named(line,
@@ -47,8 +48,7 @@ MachineInstruction describe_opcode(const SassLine& line, int architecture) {
   MachineInstruction instruction{classify_sass(line.opcode)};
   instruction.op = machine_class(line, instruction.op);
   if (line.name() == "DMMA") describe_double_product(line, architecture, instruction);
-  // These widen a half, or compare.
-  if ((line.name() == "HADD2" && line.has("F32")) || is_named(line, "HSETP2 HSET2 DSETP"))
+  if (instruction.op == OpClass::kIntegerMultiply || is_named(line, "HSETP2 HSET2 DSETP"))
     instruction.operations = 0;
   instruction.steers =
       instruction.op == OpClass::kBranch || is_named(line, "BSSY BSYNC BREAK WARPSYNC NOP YIELD");
