@@ -61,7 +61,7 @@ TEST(Sm, StallsAWarpWhileItHasTooManyReadsOpenAndEndsItsBlockWhenTheDataHasCome)
   ASSERT_EQ(ends.size(), 2);
   EXPECT_NEAR(to_ns(ends[0].time), 530, 1);
   EXPECT_NEAR(to_ns(ends[1].time), 1030, 1);
-  EXPECT_NEAR(to_ns(kernel.warp_times[0][WarpState::kLgThrottle]), 500, 10);
+  EXPECT_NEAR(to_ns(kernel.warp_times[0][WarpState::kLongScoreboard]), 1560, 10);
 }
 
 TEST(Gpc, SendsItsSmsRequestsOverOneLinkToItsOwnPartition) {
@@ -69,7 +69,8 @@ TEST(Gpc, SendsItsSmsRequestsOverOneLinkToItsOwnPartition) {
   Neighbour<Request> slices;
   Gpc gpc(kernel.config, {}, 1, SliceMap(kernel.config.l2, kernel.config.geometry()),
           {&slices, &kernel.dispatcher, &kernel.signal_board, &kernel.counter, &kernel.warp_times});
-  gpc.begin_launch({&kernel.launch, &kernel.schedule, 0, static_cast<uint32_t>(kernel.config.sm.count)});
+  gpc.begin_launch(kernel.config,
+                   {&kernel.launch, &kernel.schedule, 0, static_cast<uint32_t>(kernel.config.sm.count)});
   gpc.receive(kernel.block(1, 0, 0));
   gpc.receive(kernel.block(1 + kernel.config.crossbar.gpcs, 4096, 1));
   EXPECT_EQ(gpc.advance(from_ns(1000)), time_of(kNoTick));

@@ -1,0 +1,185 @@
+#include "tests/support/simulation.hpp"
+#include "tests/support/support.hpp"
+
+// Mechanisms that an H100's counters show. Each is compared with itself switched off.
+namespace memwarp::test {
+namespace {
+
+constexpr const char* kL2Reads = "lts__t_sectors_srcunit_tex_op_read.sum";
+constexpr const char* kL2Writes = "lts__t_sectors_srcunit_tex_op_write.sum";
+constexpr const char* kDramReads = "dram__bytes_read.sum";
+constexpr const char* kDramWrites = "dram__bytes_write.sum";
+constexpr double kMiB = 1 << 20;
+
+struct Kernel {
+  std::string body;
+  int blocks = 1;
+  int threads = 32;
+  std::string prelude;
+
+  LaunchResult run(const std::string& settings = "", const std::string& gpu = "h100",
+                   bool warm = false) const {
+    return run_cuda(prelude +
+                        "__global__ void k(float* data, int n) { const int t = threadIdx.x; "
+                        "const int i = blockIdx.x * blockDim.x + t; " +
+                        body + " }",
+                    {.grid = std::to_string(blocks),
+                     .block = std::to_string(threads),
+                     .arguments = {"data=f32[2097152]", "n=i32:64"}},
+                    gpu, settings, {.warm = warm, .exact = true})
+        .launches[0];
+  }
+  /// What the settings add to the time.
+  double added_us(const std::string& settings) const { return run(settings).time_us - run().time_us; }
+};
+
+TEST(Hardware, L1MergesAWarpsStoresToNeighbouringFields) {
+  const Kernel fields{"data[2 * i] = 1; data[2 * i + 1] = 2;", 64, 256};
+  EXPECT_EQ(fields.run().metric(kL2Writes), 64 * 256 / 4);
+  EXPECT_EQ(fields.run("gpu.l1.merged_stores=0").metric(kL2Writes), 64 * 256 / 2);
+}
+
+TEST(Hardware, AStoreThatNothingJoinsStillReachesL2) {
+  const Kernel lone{"data[8 * i] = 1;"};
+  EXPECT_EQ(lone.run().metric(kL2Writes), 32);
+  EXPECT_GT(lone.added_us("gpu.l1.merge_cycles=4000"), 1.8);
+}
+
+TEST(Hardware, APartlyWrittenSectorIsReadFromDramOnlyWithEcc) {
+  // It fits L2, but not the share that may be partly written.
+  const Kernel strided{"data[8 * i] = 1;", 1024, 256};
+  const std::string small = "gpu.l2.size=10MiB";
+  EXPECT_GT(strided.run(small).metric(kDramReads), 6 * kMiB);
+  EXPECT_EQ(strided.run(small + " gpu.dram.ecc=no").metric(kDramReads), 0);
+  const LaunchResult geforce = strided.run("gpu.l2.size=4608KiB", "rtx4090");
+  EXPECT_EQ(geforce.metric(kDramReads), 0);
+  EXPECT_GT(geforce.metric(kDramWrites), 3 * kMiB);
+}
+
+TEST(Hardware, OnlyAShareOfL2StaysDirty) {
+  const Kernel fill{"((float4*)data)[i] = {1, 2, 3, 4};", 2048, 256};
+  const LaunchResult limited = fill.run("gpu.l2.size=20MiB gpu.l2.dirty_share=0.25");
+  EXPECT_NEAR(static_cast<double>(limited.dirty_bytes_left), 5 * kMiB, 0.1 * kMiB);
+  EXPECT_EQ(limited.metric(kDramWrites) + static_cast<double>(limited.dirty_bytes_left), 8 * kMiB);
+  EXPECT_EQ(fill.run("gpu.l2.size=20MiB gpu.l2.dirty_share=1").metric(kDramWrites), 0);
+}
+
+TEST(Hardware, AGpcMergesUpToFourReadsOfALine) {
+  const Kernel broadcast{"if (__ldcg(data + t) > 1) *data = 1;", 128, 256};
+  EXPECT_EQ(broadcast.run("gpu.crossbar.merged_reads=1").metric(kL2Reads), 128 * 32);
+  EXPECT_EQ(broadcast.run().metric(kL2Reads), 128 * 32 / 4);
+}
+
+TEST(Hardware, AnSmAloneOnItsPortHasAllOfIt) {
+  const Kernel writer{"for (int j = 0; j < n; ++j) data[j * 1024 + t] = 1;", 1, 1024};
+  const double overhead_us = Kernel{""}.run().time_us + 1;
+  EXPECT_NEAR((writer.run("gpu.crossbar.sms_per_port=1").time_us - overhead_us) /
+                  (writer.run().time_us - overhead_us),
+              2, 0.2);
+}
+
+TEST(Hardware, AtomicsOnOneAddressGoAtTheRateOfTheirType) {
+  const auto cycles_each = [](const std::string& body) {
+    return (Kernel{body, 128, 256}.run().time_us - Kernel{body, 64, 256}.run().time_us) * 1705 / (64 * 256);
+  };
+  EXPECT_NEAR(cycles_each("atomicAdd(data + (t >> n), 1);"), 3, 0.1);
+  EXPECT_NEAR(cycles_each("atomicAdd((int*)data + t / (8 * n), 1);"), 1.25, 0.1);
+  // ptxas adds up a warp's lanes where it can see that they share the address.
+  EXPECT_LT(cycles_each("atomicAdd((int*)data, 1);"), 0.1);
+}
+
+TEST(Hardware, ALoopThatOutgrowsTheInstructionCacheWaitsForItsCode) {
+  const Kernel loop{
+      "float x[4] = {1.f * t, 2, 3, 4}; _Pragma(\"unroll 1\") for (int j = 0; j < n; ++j) {"
+      "_Pragma(\"unroll\") for (int u = 0; u < 512; ++u) x[u % 4] = x[u % 4] * x[u % 4] + t; }"
+      "data[t] = x[0] + x[1] + x[2] + x[3];"};
+  const char* waits = "smsp__average_warps_issue_stalled_no_instruction_per_issue_active.ratio";
+  EXPECT_EQ(loop.run().metric(waits), 0);
+  const std::string small = "gpu.sm.code_cache.size=4KiB gpu.sm.code_cache.miss_cycles=3 ";
+  EXPECT_NEAR(loop.run(small).metric(waits), 2, 0.2);
+  EXPECT_NEAR(
+      loop.run(small + "gpu.sm.code_cache.gpc_size=4KiB gpu.sm.code_cache.gpc_miss_cycles=6").metric(waits),
+      5, 0.3);
+}
+
+TEST(Hardware, AConstantTableThatOutgrowsItsCacheMissesEachTimeRound) {
+  const auto misses = [](int words) {
+    const Kernel walk{"int at = 0; for (int j = 0; j < 4 * n; ++j) at = table[(at + 16 * j) % " +
+                          std::to_string(words) + "]; data[t] = at;",
+                      1, 32, "__constant__ int table[1024];"};
+    return (walk.run("gpu.sm.constant_cache.miss_cycles=1980").time_us -
+            walk.run("gpu.sm.constant_cache.miss_cycles=0").time_us);
+  };
+  EXPECT_NEAR(misses(256), 16, 1);
+  EXPECT_NEAR(misses(1024), 256, 2);
+}
+
+TEST(Hardware, ABarrierCostsSomethingForEachWarp) {
+  const Kernel barriers{"for (int j = 0; j < n; ++j) __syncthreads();", 1, 1024};
+  const auto cycles = [&](const char* each) {
+    return barriers.run(std::string("gpu.sm.barrier_warp_cycles=") + each).metric("sm__cycles_elapsed.max");
+  };
+  EXPECT_NEAR((cycles("8") - cycles("4")) / 64, 4 * 31, 8);
+}
+
+TEST(Hardware, AColdLaunchPaysForItsCodeAndOneThatUsesMemoryForPageTables) {
+  const std::string costs = "gpu.launch.cold_ns=1000 gpu.launch.page_walk_ns=2000";
+  const auto cold_us = [&](const Kernel& kernel) {
+    return kernel.run(costs).time_us - kernel.run(costs, "h100", true).time_us;
+  };
+  EXPECT_NEAR(cold_us({""}), 1, 0.01);
+  EXPECT_NEAR(cold_us({"data[t] = 1;"}), 3, 0.01);
+  // A pass that fills L2 leaves nothing of them for the next.
+  const Kernel stream{"if (data[i] > 1) *data = 1;", 8192, 256};
+  const std::string small = "gpu.l2.size=2560KiB gpu.launch.page_walk_ns=0 gpu.launch.cold_ns=";
+  EXPECT_NEAR(
+      stream.run(small + "1000", "h100", true).time_us - stream.run(small + "0", "h100", true).time_us, 1,
+      0.01);
+}
+
+TEST(Hardware, MatrixProductsLowerTheClock) {
+  const auto clock_mhz = [](const Kernel& kernel) {
+    const LaunchResult result = kernel.run();
+    return result.metric("sm__cycles_elapsed.max") / result.time_us;
+  };
+  EXPECT_NEAR(clock_mhz({"data[t] = 1;"}), 1980, 1);
+  EXPECT_NEAR(
+      clock_mhz({"float d[4] = {}; asm(\"mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, "
+                 "{%4,%4}, {%4}, {%0,%1,%2,%3};\" : \"+f\"(d[0]), \"+f\"(d[1]), \"+f\"(d[2]), \"+f\"(d[3]) "
+                 ": \"r\"(t)); data[t] = d[0];"}),
+      1755, 1);
+}
+
+TEST(Hardware, TheDriverLeavesRoomInTheCarveOutForAsManyBlocksAgain) {
+  const auto carveout_kib = [](int words, int threads) {
+    const std::string body = words == 0 ? "data[t] = 1;"
+                                        : "__shared__ float s[" + std::to_string(words) +
+                                              "]; s[t] = t; __syncthreads(); data[t] = s[n];";
+    return Kernel{body, 1, threads}.run().metric("launch__shared_mem_config_size") / 1024;
+  };
+  EXPECT_EQ(carveout_kib(0, 256), 32);
+  EXPECT_EQ(carveout_kib(0, 1024), 8);
+  EXPECT_EQ(carveout_kib(1024, 256), 100);
+  EXPECT_EQ(carveout_kib(2080, 1024), 32);
+}
+
+TEST(Hardware, AnAsynchronousCopyHasTheBankConflictsOfAStore) {
+  const LaunchResult copy =
+      Kernel{
+          "__shared__ float4 s[256]; asm volatile(\"cp.async.cg.shared.global [%0], [%1], 16;\" :: "
+          "\"r\"((unsigned)__cvta_generic_to_shared(s + 8 * t)), \"l\"(data + 4 * t)); "
+          "asm volatile(\"cp.async.wait_all;\" ::: \"memory\"); data[t] = s[8 * t].x;"}
+          .run();
+  EXPECT_EQ(copy.metric("l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ldgsts.sum"), 32);
+  EXPECT_EQ(copy.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ldgsts.sum"), 28);
+}
+
+TEST(Hardware, ReadsAndWritesOfL2HaveTheirOwnHitRates) {
+  const LaunchResult copy = Kernel{"data[4096 + t] = data[t];"}.run("", "rtx4090");
+  EXPECT_EQ(copy.metric("lts__t_sector_op_read_hit_rate.pct"), 0);
+  EXPECT_EQ(copy.metric("lts__t_sector_op_write_hit_rate.pct"), 100);
+  EXPECT_EQ(copy.metric("lts__t_sectors_lookup_hit.sum"), 4);
+}
+
+}  // namespace
+}  // namespace memwarp::test
