@@ -34,7 +34,7 @@ TEST(Mishaps, RunsShareACacheAndMendItsDamagedEntries) {
       run a & run b; wait $!; cmp a b
       for entry in cache/*; do printf damage | dd of=$entry bs=1 seek=200 conv=notrunc status=none; done; run c; cmp a c
       for entry in cache/*; do : >$entry; done; run d; cmp a d; find cache -size +0 -type f | wc -l)");
-  EXPECT_EQ(outcome.out, "2\n") << outcome.err;
+  EXPECT_EQ(outcome.out, "3\n") << outcome.err;
 }
 
 }  // namespace

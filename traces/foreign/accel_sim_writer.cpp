@@ -150,7 +150,7 @@ class AccelSimWriter : public TraceSink {
     for (uint32_t index = run.first; index < run.first + run.count; ++index) {
       const Instruction& instruction = launch_.code.instructions[index];
       stream::Access access{.lanes = lanes};
-      if (instruction.op > OpClass::kAwait)
+      if (is_bulk(instruction.op) || instruction.op == OpClass::kGroupTensor)
         throw InputError("Accel-Sim's trace format has no bulk copies and no wgmma, which '{}' uses",
                          launch_.kernel);
       // Of a generic access that spans spaces, the first part is kept.

@@ -1,6 +1,9 @@
 #include "traces/ptx/lower/function_builder.hpp"
 
+#include <fmt/core.h>
+
 #include "common/text.hpp"
+#include "traces/ptx/execute/lanewise.hpp"
 #include "traces/ptx/instructions/opcodes.hpp"
 
 namespace memwarp::ptx {
@@ -12,6 +15,15 @@ bool declares_register(const Variable& variable, std::string_view name) {
   if (variable.range != 0) return parse_unsigned(name).value_or(variable.range) < variable.range;
   const bool is_vector = variable.bytes > static_cast<uint64_t>(bytes_of(variable.type));
   return is_vector ? name.starts_with('.') : name.empty();
+}
+
+/// The input is the stack pointer, and the offset the size of the function's frame.
+void require_room_for_frame(const Op& op, Warp& warp) {
+  const uint64_t size = warp.block->launch->local_bytes;
+  for_each_bit(warp.lanes, [&](int lane) {
+    if (read_lane<uint64_t>(warp.row(op, 0), lane) + op.offset > size)
+      raise_fault(warp, lane, op.source, fmt::format("stack overflow: a thread has {} bytes of stack", size));
+  });
 }
 
 }  // namespace
@@ -118,8 +130,15 @@ uint32_t FunctionBuilder::build() {
   }
   for (auto& [statement, block] : labelled_blocks_) block = add_block();
 
-  // Running off the end returns.
   const std::vector<Statement>& statements = function_->statements;
+  if (!function_->is_kernel && !statements.empty()) {
+    current().nodes.push_back({.handler = require_room_for_frame,
+                               .inputs = {owner_->unit().stack_pointer},
+                               .effect = Effect::kOrdered,
+                               .offset = static_cast<int64_t>(frame_bytes_),
+                               .source = owner_->sources().locate(statements.front())});
+  }
+  // Running off the end returns.
   Statement last{.opcode = "ret"};
   if (!statements.empty())
     last.ptx_line = statements.back().ptx_line, last.location = statements.back().location;
