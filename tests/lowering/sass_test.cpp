@@ -37,7 +37,7 @@ TEST_P(LoweringSlow, AgreesWithSass) {
             << "; the mean error of the count is " << total_error / kernels << "\n";
   EXPECT_GT(kernels, 40);
   EXPECT_LE(mismatches.size(), 0.1 * kernels);
-  EXPECT_LE(total_error / kernels, 0.1);
+  EXPECT_LE(total_error / kernels, 0.03);
 }
 
 INSTANTIATE_TEST_SUITE_P(Architectures, LoweringSlow, testing::Values(80, 89, 90));
