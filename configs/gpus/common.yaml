@@ -8,11 +8,12 @@ sm:
   shared_reserved: {value: 1KiB, source: documented}
   shared_banks: {value: 32, source: documented}
   bank_bytes: {value: 4, source: documented}
-  shared_latency_cycles: {value: 24, source: assumed, note: published figures run from 23 to 30}
+  shared_latency_cycles: {value: 25, source: assumed, note: published figures run from 23 to 30}
   constant_latency_cycles: {value: 30, source: assumed}
   special_register_cycles: {value: 22, source: assumed}
   branch_cycles: {value: 10, source: assumed}
-  barrier_cycles: {value: 10, source: assumed, note: as on the H100}
+  issue_loss_cycles: {value: 0.22, source: assumed, note: as on the H100}
+  barrier_cycles: {value: 6, source: assumed, note: as on the H100}
   barrier_warp_cycles: {value: 2.2, source: assumed, note: as on the H100}
   cluster_barrier_cycles: {value: 70, source: assumed, note: as on the H100}
   await_cycles: {value: 60, source: assumed, note: as on the H100}
@@ -30,18 +31,18 @@ sm:
     special: {value: 20, source: assumed}
   tensor:
     group_macs_per_cycle: {value: 2048, source: documented, note: of Hopper. Earlier GPUs have no wgmma}
-    latency_cycles: {value: 32, source: assumed}
+    latency_cycles: {value: 25, source: assumed}
     group_latency_cycles: {value: 30, source: assumed, note: as on the H100}
     max_clock_mhz: {value: 0, source: assumed}
   code_cache:
     size: {value: 32KiB, source: assumed, note: as on the H100}
     miss_cycles: {value: 2.7, source: assumed, note: as on the H100}
     gpc_size: {value: 128KiB, source: assumed, note: as on the H100}
-    gpc_miss_cycles: {value: 5.5, source: assumed, note: as on the H100}
+    gpc_miss_cycles: {value: 11, source: assumed, note: as on the H100}
   constant_cache:
     size: {value: 2KiB, source: assumed, note: as on the H100}
     address_cycles: {value: 2, source: assumed, note: as on the H100}
-    miss_cycles: {value: 140, source: assumed, note: as on the H100}
+    miss_cycles: {value: 250, source: assumed, note: as on the H100}
   tma:
     bytes_per_cycle: {value: 128, source: assumed}
     latency_cycles: {value: 150, source: assumed}
@@ -57,7 +58,7 @@ l1:
   tags_per_cycle: {value: 4, source: measured, note: gpu-benches L1 strides}
   max_reads_in_flight: {value: 256, source: assumed}
   max_writes_in_flight: {value: 128, source: assumed}
-  merged_stores: {value: 8, source: assumed, note: as on the H100}
+  merged_stores: {value: 7, source: assumed, note: as on the H100}
   merge_cycles: {value: 40, source: assumed, note: as on the H100}
 crossbar:
   sms_per_port: {value: 2, source: assumed, note: as on the H100}

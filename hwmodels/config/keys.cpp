@@ -51,6 +51,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(sm.constant_latency_cycles), "SM cycles", 1, 1000, "Indexed constant load, to first use"},
     {MEMWARP_KEY(sm.special_register_cycles), "SM cycles", 1, 1000, "Reading a thread or block index"},
     {MEMWARP_KEY(sm.branch_cycles), "SM cycles", 1, 1000, "From a branch to the warp's next instruction"},
+    {MEMWARP_KEY(sm.issue_loss_cycles), "SM cycles", 0, 1, "What a busy scheduler loses for each instruction that holds its pipe for over a cycle", kAnyValue, kHasDefault},
     {MEMWARP_KEY(sm.barrier_cycles), "SM cycles", 0, 1000, "From the last arrival at a barrier to the release"},
     {MEMWARP_KEY(sm.barrier_warp_cycles), "SM cycles", 0, 100, "Between two warps that an SM's barriers release", kAnyValue, kHasDefault},
     {MEMWARP_KEY(sm.cluster_barrier_cycles), "SM cycles", 0, 10000, "What a signal to another block takes beyond sm.barrier_cycles", kAnyValue, kHasDefault},
@@ -97,7 +98,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(l1.tags_per_cycle), "lines", 1, 32, "Banks of the tag stage, each looking up a line a cycle", kPowerOfTwo},
     {MEMWARP_KEY(l1.max_reads_in_flight), "requests", 1, 65536, "Reads of L2 that an SM may have open"},
     {MEMWARP_KEY(l1.max_writes_in_flight), "requests", 1, 65536, "Writes to L2 that an SM may have unacknowledged"},
-    {MEMWARP_KEY(l1.merged_stores), "lines", 0, 256, "Partly written lines that L1 holds back, for later stores to complete", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(l1.merged_stores), "stores", 0, 256, "For how many later stores of part of a sector L1 holds one back, so that they can join it", kAnyValue, kHasDefault},
     {MEMWARP_KEY(l1.merge_cycles), "SM cycles", 0, 10000, "How long it holds one at most", kAnyValue, kHasDefault},
     {MEMWARP_POLICY(l1.replacement, ReplacementPolicy, "What a full set evicts")},
 

@@ -36,8 +36,8 @@ void LoadStoreUnit::begin_launch(uint64_t carveout_bytes, bool has_clusters, dou
   prefetcher_ = find_policy<PrefetcherPolicy>(config_->l2.prefetcher).make(config_->l2.prefetch_degree);
 }
 
-LoadStoreUnit::Issued LoadStoreUnit::shuffle(Time now, int scheduler) {
-  const Mio::Passage passage = mio_.pass(now, scheduler, shuffle_wavefronts_);
+LoadStoreUnit::Issued LoadStoreUnit::shuffle(Time now, int scheduler, int passes) {
+  const Mio::Passage passage = mio_.pass(now, scheduler, passes * shuffle_wavefronts_);
   return {passage.queued, passage.finished + latency_by_space_[static_cast<size_t>(Space::kShared)]};
 }
 
@@ -60,7 +60,8 @@ LoadStoreUnit::Issued LoadStoreUnit::access(Time now, const Origin& origin, cons
     return {passage.queued, ready, access_lines(passage.started, origin, split)};
   if (has_clusters_ && access.address(std::countr_zero(access.lanes)) >> kRankShift != 0)
     return access_other_block(passage, split);
-  return {passage.queued, ready};
+  // A store has only to read its registers.
+  return {passage.queued, split.instruction->op == OpClass::kStore ? passage.finished : ready};
 }
 
 [[gnu::noinline]] LoadStoreUnit::Issued LoadStoreUnit::read_constant(Time now, int scheduler,
@@ -93,7 +94,8 @@ LoadStoreUnit::Issued LoadStoreUnit::copy_in_bulk(Time now, const Origin& origin
   const Time duration =
       clock_.cycles(split.pattern->coalesced.line_count * geometry_.line_bytes / tma.bytes_per_cycle);
   const Time departure = tma_.acquire(now, duration) + clock_.cycles(tma.latency_cycles);
-  read_operands(now, split.pattern->lane_count * kBulkPieceBytes);
+  if (split.instruction->op == OpClass::kBulkStore)
+    read_operands(now, split.pattern->lane_count * kBulkPieceBytes);
   return {now, departure + duration, access_lines(departure, origin, split)};
 }
 

@@ -18,6 +18,9 @@ class StoreMerger {
   template <class Send>
   bool add(Request request, const ByteMask& bytes, Send&& send) {
     const Time now = request.time;
+    // Stores pass through it in order, and one that joins another still takes its turn.
+    ++passed_;
+    while (!held_.empty() && passed_ - held_.front().number > capacity_) release(held_.begin(), now, send);
     const auto same_line = [&](const Store& store) { return store.request.line == request.line; };
     if (const auto earlier = std::ranges::find_if(held_, same_line); earlier != held_.end()) {
       Request& merged = earlier->request;
@@ -27,8 +30,8 @@ class StoreMerger {
       return true;
     }
     request.time += hold_;
-    held_.push_back({request, bytes});
-    if (held_.size() > capacity_) release(held_.begin(), now, send);
+    held_.push_back({request, bytes, passed_});
+    if (capacity_ == 0) release(held_.begin(), now, send);
     return false;
   }
 
@@ -43,6 +46,7 @@ class StoreMerger {
   struct Store {
     Request request;
     ByteMask bytes;
+    size_t number;
   };
 
   template <class Send>
@@ -55,6 +59,7 @@ class StoreMerger {
   LineGeometry geometry_;
   size_t capacity_;
   Time hold_;
+  size_t passed_ = 0;
   std::vector<Store> held_;  ///< The oldest first.
 };
 

@@ -49,50 +49,69 @@ double latency_cycles(OpClass op, const GpuConfig& config) {
   }
 }
 
-/// How long the instruction holds its scheduler's tensor core.
-double tensor_cycles(const Instruction& instruction, const SmConfig& sm) {
-  if (instruction.op != OpClass::kTensor && instruction.op != OpClass::kTensorNarrow) return 0;
-  return instruction.parameter * sm.schedulers /
-         (instruction.op == OpClass::kTensor ? sm.tensor.macs_per_cycle : sm.tensor.narrow_macs_per_cycle);
-}
-
-/// The instructions of the step being built. Times are in cycles since the start of the run.
-///
-/// ptxas orders independent instructions to fill each other's latency, so a segment takes as long as its
-/// longest chain, its fullest pipe or its count of instructions, whichever is most.
+/// The instructions of the step being built, which issue in order. Times are in cycles since the start of the
+/// run.
 struct Segment {
   double start = 0;
-  double last_issue = 0;
+  double next_issue = start;
   int instructions = 0;
-  double tensor_cycles = 0;
-  std::array<double, kOpClassCount> count{};
+  double lost_cycles = 0;
+  std::array<double, kPipeCount> pipe_cycles{};
+  std::array<double, kPipeCount> pipe_free_at{};
 
-  std::array<double, kPipeCount> pipe_cycles(const SmConfig& sm) const {
-    const auto of = [&](OpClass op) { return count[static_cast<size_t>(op)]; };
+  /// Returns when the instruction issues.
+  double add(const Instruction& instruction, double operands_ready, const SmConfig& sm) {
+    double issue = std::max(next_issue, operands_ready);
+    const auto hold = [&](Pipe which, double cycles) {
+      const auto pipe = static_cast<size_t>(which);
+      issue = std::max(issue, pipe_free_at[pipe]);
+      // Special functions wait in a queue, while their warp goes on.
+      if (which != Pipe::kXu) pipe_free_at[pipe] = issue + cycles;
+      pipe_cycles[pipe] += cycles;
+      if (cycles > 1 && which != Pipe::kTensor) lost_cycles += sm.issue_loss_cycles;
+    };
     const auto interval = [&](double results_per_cycle) {
       return kWarpSize * sm.schedulers / results_per_cycle;
     };
     const ArithmeticTable& rate = sm.results_per_cycle;
-    // ptxas moves adds to the multiplier when that evens out the pipes.
-    const double alu_load = (of(OpClass::kInteger) + of(OpClass::kIntegerAdd)) * interval(rate.integer);
-    const double multiplier_load =
-        std::max(of(OpClass::kIntegerMultiply) * interval(rate.integer_multiply),
-                 (of(OpClass::kIntegerMultiply) + of(OpClass::kFp32)) * interval(rate.fp32));
-    const double moved =
-        std::clamp((alu_load - multiplier_load) / (interval(rate.integer) + interval(rate.integer_multiply)),
-                   0.0, of(OpClass::kIntegerAdd));
-    const double multiplies = of(OpClass::kIntegerMultiply) + moved;
-    return {alu_load - moved * interval(rate.integer),
-            (multiplies + of(OpClass::kFp32)) * interval(rate.fp32),
-            multiplies * interval(rate.integer_multiply),
-            of(OpClass::kFp16) * interval(rate.fp16 / 2),
-            of(OpClass::kFp64) * interval(rate.fp64) / (sm.shares_fp64() ? sm.schedulers : 1),
-            of(OpClass::kSpecial) * interval(rate.special),
-            tensor_cycles};
+    switch (instruction.op == OpClass::kIntegerAdd ? class_of_add() : instruction.op) {
+      case OpClass::kInteger:
+        hold(Pipe::kAlu, interval(rate.integer));
+        break;
+      case OpClass::kIntegerMultiply:
+        hold(Pipe::kMultiplier, interval(rate.integer_multiply) * (instruction.parameter != 0 ? 2 : 1));
+        [[fallthrough]];
+      case OpClass::kFp32:
+        hold(Pipe::kFma, interval(rate.fp32));
+        break;
+      case OpClass::kFp16:
+        hold(Pipe::kFp16, interval(rate.fp16 / 2));
+        break;
+      case OpClass::kFp64:
+        hold(Pipe::kFp64, interval(rate.fp64) / (sm.shares_fp64() ? sm.schedulers : 1));
+        break;
+      case OpClass::kSpecial:
+        hold(Pipe::kXu, interval(rate.special));
+        break;
+      case OpClass::kTensor:
+        hold(Pipe::kTensor, instruction.parameter * sm.schedulers / sm.tensor.macs_per_cycle);
+        break;
+      case OpClass::kTensorNarrow:
+        hold(Pipe::kTensor, instruction.parameter * sm.schedulers / sm.tensor.narrow_macs_per_cycle);
+        break;
+      default:
+        break;
+    }
+    next_issue = issue + std::max<int>(instruction.stall_cycles, 1);
+    ++instructions;
+    return issue;
   }
 
-  double end(const SmConfig& sm) const {
-    return std::max(last_issue, start + std::max<double>(instructions, std::ranges::max(pipe_cycles(sm))));
+  /// Where the machine code is not known, an add goes to the pipe with less to do, as ptxas would send it.
+  OpClass class_of_add() const {
+    const auto load = [&](Pipe pipe) { return pipe_cycles[static_cast<size_t>(pipe)]; };
+    return std::max(load(Pipe::kMultiplier), load(Pipe::kFma)) < load(Pipe::kAlu) ? OpClass::kIntegerMultiply
+                                                                                  : OpClass::kInteger;
   }
 };
 
@@ -172,7 +191,7 @@ class ScheduleBuilder {
     double operands_ready = 0;
     for (const uint32_t input : instruction.inputs) operands_ready = std::max(operands_ready, ready_[input]);
     const bool mio = uses_mio(instruction.op);
-    if (mio) segment_.last_issue = std::max(segment_.last_issue, operands_ready);
+    if (mio) segment_.next_issue = std::max(segment_.next_issue, operands_ready);
     const bool leads = mio || instruction.op == OpClass::kCopyCommit || instruction.op == OpClass::kCopyWait;
     if ((segment_.instructions > 0 || schedule_.steps.back().uses_mio) &&
         (leads || waits != 0 || segment_.instructions == kMaxSegmentInstructions)) {
@@ -189,31 +208,29 @@ class ScheduleBuilder {
       step.uses_mio = true;
       step.may_reach_l2 = may_reach_l2(instruction);
       step.op = instruction.op;
+      step.passes = instruction.op == OpClass::kShuffle && instruction.parameter != 0 ? 2 : 1;
       step.slot = slots_[index];
       const bool starts_run = schedule_.steps.size() == schedule_.first_step.back() + 1;
       step.follows_store = !starts_run && step.op == OpClass::kStore && step.waits == 0 &&
                            schedule_.steps.end()[-2].op == OpClass::kStore;
     }
 
-    const double issue =
-        std::max(operands_ready, holds_up_warp(instruction.op) ? segment_.end(config_->sm) : segment_.start);
-    const double result = issue + latency_cycles(instruction.op, *config_);
+    const bool issues = is_issued(instruction.op);
+    const double result = (issues ? segment_.add(instruction, operands_ready, config_->sm) : operands_ready) +
+                          latency_cycles(instruction.op, *config_);
     for (const uint32_t output : instruction.outputs) ready_[output] = result;
-    if (!is_issued(instruction.op)) return;
-    segment_.tensor_cycles += tensor_cycles(instruction, config_->sm);
-    segment_.last_issue = std::max(segment_.last_issue, holds_up_warp(instruction.op) ? result : issue + 1);
-    ++segment_.instructions;
-    ++segment_.count[static_cast<size_t>(instruction.op)];
+    if (holds_up_warp(instruction.op)) segment_.next_issue = std::max(segment_.next_issue, result);
   }
 
   void close_step() {
     SegmentCost& cost = schedule_.steps.back().cost;
-    const double end = segment_.end(config_->sm);
+    const double end = segment_.next_issue;
     schedule_.steps.back().instructions = static_cast<uint8_t>(segment_.instructions);
     schedule_.instructions += segment_.instructions;
     cost.issue = clock_.cycles(segment_.instructions);
     cost.alone = clock_.cycles(end - segment_.start);
-    for (int pipe = 0; const double cycles : segment_.pipe_cycles(config_->sm))
+    cost.lost = clock_.cycles(segment_.lost_cycles);
+    for (int pipe = 0; const double cycles : segment_.pipe_cycles)
       cost.hold(static_cast<Pipe>(pipe++), clock_.cycles(cycles));
     segment_ = {.start = end};
   }

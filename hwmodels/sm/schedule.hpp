@@ -33,6 +33,7 @@ struct Step {
       -1;                 ///< If it waits for copies, how many of the latest groups it does not wait for.
   int8_t slot = kNoSlot;  ///< Where its result is tracked.
   uint8_t instructions = 0;
+  uint8_t passes = 1;  ///< Of a shuffle.
   /// While L1 has no room for more requests, a GPU queues the access and the warp waits at what comes next.
   WarpState state_when_full = WarpState::kLongScoreboard;
   SegmentCost cost;

@@ -16,6 +16,7 @@ constexpr int kPipeCount = 7;
 /// What a run of instructions asks of its scheduler.
 struct SegmentCost {
   Time issue = 0;                       ///< One cycle per instruction.
+  Time lost = 0;  ///< Turns in which, among several warps, each that is ready wants a busy pipe.
   Time alone = 0;                       ///< The duration with no other warp present, dependencies included.
   std::array<Time, kPipeCount> pipe{};  ///< How long each pipe is held.
   uint32_t used_pipes = 0;              ///< A bit for each that is.
@@ -37,24 +38,16 @@ class Scheduler {
 
   /// `shared_fp64` is the SM's one unit, or null if each scheduler has its own.
   Outcome issue(Time start, const SegmentCost& cost, Resource* shared_fp64 = nullptr) {
-    const Time alone_end = start + cost.alone;
-    static const double kA = getenv("XA") ? atof(getenv("XA")) : 0;
-    static const double kB = getenv("XB") ? atof(getenv("XB")) : 0;
-    const Time turn = port_.acquire(start, cost.issue);
-    const Time port_end = std::max(alone_end + (Time)(kA * (turn - start)), turn + cost.issue);
-    Time end = port_end;
+    // A warp issues in order, so a wait for the port or a pipe puts off all that follows.
+    const Time turn = port_.acquire(start, cost.issue + cost.lost);
+    issued_ += cost.issue;
+    Time granted = turn;
     for (uint32_t used = cost.used_pipes; used != 0; used &= used - 1) {
       const int pipe = std::countr_zero(used);
-      if (pipe == static_cast<int>(Pipe::kFp64) && shared_fp64 != nullptr) {
-        end = std::max(end, shared_fp64->acquire(start, cost.pipe[pipe]) + cost.alone);
-        continue;
-      }
-      // A pipe's own occupancy is part of `alone`; only the wait for it is new.
-      const Time granted = pipes_[pipe].acquire(start, cost.pipe[pipe]);
-      end = std::max(
-          {end, granted + std::min(cost.pipe[pipe], cost.alone), alone_end + (Time)(kB * (granted - start))});
+      const bool is_shared = pipe == static_cast<int>(Pipe::kFp64) && shared_fp64 != nullptr;
+      granted = std::max(granted, (is_shared ? *shared_fp64 : pipes_[pipe]).acquire(start, cost.pipe[pipe]));
     }
-    return {end, port_end - alone_end, end - port_end};
+    return {granted + cost.alone, turn - start, granted - turn};
   }
 
   /// For work that goes on while its warp does. Returns when it ends.
@@ -62,11 +55,12 @@ class Scheduler {
     return pipes_[static_cast<size_t>(pipe)].acquire(from, duration) + duration;
   }
 
-  Time issue_busy() const { return port_.busy(); }
+  Time issue_busy() const { return issued_; }
   Time pipe_busy(int pipe) const { return pipes_[pipe].busy(); }
 
  private:
   Resource port_;
+  Time issued_ = 0;
   std::array<Resource, kPipeCount> pipes_;
 };
 

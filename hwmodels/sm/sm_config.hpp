@@ -77,6 +77,7 @@ struct SmConfig {
   double constant_latency_cycles = 0;
   double special_register_cycles = 0;
   double branch_cycles = 0;
+  double issue_loss_cycles = 0;
   double barrier_cycles = 0;
   double barrier_warp_cycles = 0;
   double cluster_barrier_cycles = 0;

@@ -32,6 +32,7 @@ Json write_instruction(const Instruction& instruction) {
             {"line", instruction.source.line}};
   if (instruction.parameter != 0) json["parameter"] = instruction.parameter;
   if (instruction.operations != 0) json["operations"] = instruction.operations;
+  if (instruction.stall_cycles != 0) json["stall"] = instruction.stall_cycles;
   if (has_addresses(instruction.op)) {
     const MemoryInfo& memory = instruction.memory;
     json["memory"] = {{"space", memory.space},
@@ -63,6 +64,8 @@ Instruction read_instruction(const Json& json, const KernelCode& code) {
         "an instruction's parameter");
   if (json.contains("operations"))
     instruction.operations = bounded<uint16_t>(json["operations"], UINT16_MAX, "an instruction's operations");
+  if (json.contains("stall"))
+    instruction.stall_cycles = bounded<uint8_t>(json["stall"], UINT8_MAX, "an instruction's stall");
   if (!has_addresses(instruction.op)) return instruction;
   const Json& memory = json.at("memory");
   const auto hint = [&](const char* level) {

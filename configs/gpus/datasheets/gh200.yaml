@@ -13,7 +13,6 @@ sm:
     fp32: {value: 128, source: documented}
     fp64: {value: 64, source: documented}
   latency_cycles:
-    fp16: {value: 8, source: measured, note: H100 pipe_latency}
     fp64: {value: 8, source: assumed}
     special: {value: 17, source: measured, note: H100 pipe_latency}
   tensor:

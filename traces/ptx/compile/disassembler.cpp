@@ -9,13 +9,13 @@
 namespace memwarp::ptx {
 
 std::string disassemble(const std::string& cubin) {
-  return cached("sass " + digest(cubin), [&] {
+  return cached("encoded sass " + digest(cubin), [&] {
     if (find_toolkit().nvdisasm.empty())
       throw InputError("nvdisasm is neither in the toolkit nor on PATH ('./dev build' installs it)");
     const TemporaryFolder scratch;
     const std::string input = scratch.path() / "kernel.cubin";
     write_file(input, cubin);
-    ProcessResult result = run_tool({find_toolkit().nvdisasm, "-c", "-gp", input}, scratch);
+    ProcessResult result = run_tool({find_toolkit().nvdisasm, "-c", "-gp", "-hex", input}, scratch);
     if (!result.succeeded) throw InputError("nvdisasm failed: {}", trim(result.output));
     return std::move(result.output);
   });

@@ -60,6 +60,8 @@ class StretchWriter {
     if (timed.is_paired) {
       const MachineInstruction& machine = *stretch_->instructions[timed.position];
       instruction.inputs = machine.inputs;
+      instruction.stall_cycles = machine.stall_cycles;
+      if (instruction.op == OpClass::kShuffle) instruction.parameter = machine.parameter;
       if (!has_semaphores(instruction.op)) instruction.outputs = machine.outputs;
     }
     // ptxas has made one load of this and another, so what waits for that one waits for this too.
@@ -87,7 +89,9 @@ class StretchWriter {
     } else if (has_addresses(machine.op) || machine.op == OpClass::kCopyCommit ||
                machine.op == OpClass::kCopyWait) {
       // With no node it has no addresses, and is only counted.
-      instruction = {OpClass::kUniform, machine.outputs, machine.inputs, {}, instruction.source};
+      instruction.op = OpClass::kUniform;
+      instruction.memory = {};
+      instruction.parameter = 0;
     }
   }
 

@@ -36,6 +36,17 @@ SassLine read_sass_line(std::string_view text, uint32_t ptx_line) {
   return line;
 }
 
+/// The upper half of an instruction's encoding has these from bit 41 on (Jia et al. 2018).
+SassControl read_control(std::string_view upper_half) {
+  const uint64_t bits = parse_unsigned(upper_half).value_or(0) >> 41;
+  constexpr uint64_t kAllScoreboards = 0x3f;
+  const auto named_at = [&](int shift) {
+    return static_cast<uint8_t>(1U << (bits >> shift & 7) & kAllScoreboards);
+  };
+  return {static_cast<uint8_t>(bits & 15), named_at(5), named_at(8),
+          static_cast<uint8_t>(bits >> 11 & kAllScoreboards)};
+}
+
 }  // namespace
 
 bool SassLine::has(std::string_view modifier) const {
@@ -53,6 +64,9 @@ SassListing read_listing(std::string_view text, std::string_view symbol) {
     if (line.starts_with(".section\t") || line.starts_with(".section ")) break;
     if (line.starts_with("//##")) {
       ptx_line = static_cast<uint32_t>(parse_unsigned(text_after(line, ", line ")).value_or(ptx_line));
+    } else if (line.starts_with("/* 0x") && !listing.lines.empty()) {
+      std::string_view encoding = text_after(line, " ");
+      listing.lines.back().control = read_control(take_until(encoding, " "));
     } else if (line.starts_with("/*")) {
       listing.lines.push_back(read_sass_line(text_after(line, "*/"), ptx_line));
     } else if (line.ends_with(':')) {

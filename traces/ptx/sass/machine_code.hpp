@@ -10,7 +10,7 @@
 /// What ptxas made of a kernel, as far as timing needs it. It is never executed.
 namespace memwarp::ptx {
 
-/// R0 to R255, and after them the uniform registers and the predicates.
+/// R0 to R255, and after them the uniform registers, the predicates and the scoreboards.
 constexpr uint32_t kMachineRegisters = 512;
 
 struct MachineInstruction : Instruction {

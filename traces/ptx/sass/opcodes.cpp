@@ -50,6 +50,8 @@ MachineInstruction describe_opcode(const SassLine& line, int architecture) {
   if (line.name() == "DMMA") describe_double_product(line, architecture, instruction);
   if (instruction.op == OpClass::kIntegerMultiply || is_named(line, "HSETP2 HSET2 DSETP"))
     instruction.operations = 0;
+  if (line.name() == "REDUX" || (line.name() == "IMAD" && (line.has("WIDE") || line.has("HI"))))
+    instruction.parameter = 1;
   instruction.steers =
       instruction.op == OpClass::kBranch || is_named(line, "BSSY BSYNC BREAK WARPSYNC NOP YIELD");
   instruction.reaches_memory = is_named(line, "LDC ULDC SYNCS ARRIVES STAS UTMALDG UTMASTG UBLKCP");

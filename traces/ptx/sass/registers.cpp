@@ -2,6 +2,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "common/bits.hpp"
 #include "common/text.hpp"
 #include "traces/ptx/sass/describe.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 constexpr uint32_t kFirstUniform = 272;
 constexpr uint32_t kFirstPredicate = 400;
 constexpr uint32_t kFirstUniformPredicate = 416;
+constexpr uint32_t kFirstScoreboard = 432;
 
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 bool is_predicate_operand(std::string_view operand) {
@@ -88,6 +90,17 @@ std::optional<uint32_t> stack_offset(std::string_view address) {
   return parse_unsigned(address.substr(kBase.size(), address.size() - kBase.size() - 1));
 }
 
+/// There are only six, so a warp often waits for more than its operands. Each stands as a register.
+void add_scoreboards(const SassControl& control, MachineInstruction& instruction) {
+  const auto add = [](uint32_t scoreboards, std::vector<uint32_t>& registers) {
+    for_each_bit(scoreboards, [&](int number) { registers.push_back(kFirstScoreboard + number); });
+  };
+  add(control.awaited, instruction.inputs);
+  if (!instruction.outputs.empty()) add(control.until_written, instruction.outputs);
+  if (instruction.op == OpClass::kStore && instruction.memory.space == Space::kShared)
+    add(control.until_read, instruction.outputs);
+}
+
 }  // namespace
 
 void describe_operands(const SassLine& line, MachineInstruction& instruction) {
@@ -105,6 +118,9 @@ void describe_operands(const SassLine& line, MachineInstruction& instruction) {
   // Arithmetic on constants alone is ptxas's way to load one through an idle pipe.
   if (instruction.inputs.empty()) instruction.operations = 0;
   add_registers(line.guard, 1, instruction.inputs);
+  add_scoreboards(line.control, instruction);
+  // What a product waits for is the config's to say.
+  if (!is_matrix_product(instruction.op)) instruction.stall_cycles = line.control.stall_cycles;
   instruction.is_guarded = !line.guard.empty() || (line.name() == "BRA" && !line.operands.empty());
 }
 
