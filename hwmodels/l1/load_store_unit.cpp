@@ -94,8 +94,7 @@ LoadStoreUnit::Issued LoadStoreUnit::copy_in_bulk(Time now, const Origin& origin
   const Time duration =
       clock_.cycles(split.pattern->coalesced.line_count * geometry_.line_bytes / tma.bytes_per_cycle);
   const Time departure = tma_.acquire(now, duration) + clock_.cycles(tma.latency_cycles);
-  if (split.instruction->op == OpClass::kBulkStore)
-    read_operands(now, split.pattern->lane_count * kBulkPieceBytes);
+  read_operands(now, split.pattern->lane_count * kBulkPieceBytes);
   return {now, departure + duration, access_lines(departure, origin, split)};
 }
 

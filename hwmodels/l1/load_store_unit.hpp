@@ -48,6 +48,8 @@ class LoadStoreUnit {
   Issued shuffle(Time now, int scheduler, int passes);
   /// A part of a bulk copy. `ready` is when the accelerator has dealt with it.
   Issued copy_in_bulk(Time now, const Origin& origin, const stream::Access& access);
+  /// A line of an asynchronous copy has arrived.
+  void write_copied_line(Time now) { mio_.occupy(now, 1); }
   /// For a `wgmma`. Returns when the bytes have been read.
   Time read_operands(Time now, uint32_t bytes);
 
@@ -60,15 +62,10 @@ class LoadStoreUnit {
   void foresee_data(PoolId tag) const { mshrs_.preload_line(tag); }
   /// Ends a request, and calls `notify` with each waiter for its data.
   template <class Notify>
-  [[gnu::always_inline]] void on_answer(Time now, Answer::Kind kind, PoolId tag, Notify&& notify) {
+  [[gnu::always_inline]] void on_answer(Answer::Kind kind, PoolId tag, Notify&& notify) {
     ++room_[kind == Answer::Kind::kReadData ? 0 : 1];
-    if (kind == Answer::Kind::kWriteDone) {
-      if (tag != kNoItem) written_bytes_.remove(tag);
-      return;
-    }
-    // What arrives is written to the banks.
-    mio_.occupy(now, 1);
-    mshrs_.complete(tag, notify);
+    if (kind != Answer::Kind::kWriteDone) return mshrs_.complete(tag, notify);
+    if (tag != kNoItem) written_bytes_.remove(tag);
   }
 
   Time busy() const { return mio_.stage_busy(); }

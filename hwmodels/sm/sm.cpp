@@ -203,7 +203,7 @@ void Sm::on_fill(Time now, uint32_t waiter) {
 
 void Sm::on_answer(Arrival answer) {
   last_activity_ = std::max(last_activity_, answer.time);
-  lsu_.on_answer(answer.time, answer.kind, answer.tag, [&](uint32_t waiter) { on_fill(answer.time, waiter); });
+  lsu_.on_answer(answer.kind, answer.tag, [&](uint32_t waiter) { on_fill(answer.time, waiter); });
   const bool writes = answer.kind != Answer::Kind::kReadData;
   if (!throttled_[writes ? 1 : 0].empty()) resume_throttled(answer.time, writes);
 }

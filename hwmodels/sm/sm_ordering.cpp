@@ -122,6 +122,7 @@ void Sm::signal_after_copies(Time now, const Warp& warp, stream::Semaphore semap
 }
 
 void Sm::on_copy_fill(Time now, const Warp& warp) {
+  lsu_.write_copied_line(now);
   Block& block = blocks_[warp.block];
   if (block.copy_signals.empty()) return;
   for (CopySignal& due : block.copy_signals) {
