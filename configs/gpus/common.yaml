@@ -13,6 +13,7 @@ sm:
   special_register_cycles: {value: 22, source: assumed}
   branch_cycles: {value: 10, source: assumed}
   issue_loss_cycles: {value: 0.22, source: assumed, note: as on the H100}
+  oldest_first: {value: yes, source: assumed, note: as on the H100}
   barrier_cycles: {value: 6, source: assumed, note: as on the H100}
   barrier_warp_cycles: {value: 2.2, source: assumed, note: as on the H100}
   cluster_barrier_cycles: {value: 70, source: assumed, note: as on the H100}
@@ -32,7 +33,8 @@ sm:
   tensor:
     group_macs_per_cycle: {value: 2048, source: documented, note: of Hopper. Earlier GPUs have no wgmma}
     latency_cycles: {value: 25, source: assumed}
-    group_latency_cycles: {value: 30, source: assumed, note: as on the H100}
+    group_latency_cycles: {value: 20, source: assumed, note: as on the H100}
+    group_min_cycles: {value: 13, source: assumed, note: as on the H100}
     max_clock_mhz: {value: 0, source: assumed}
   code_cache:
     size: {value: 32KiB, source: assumed, note: as on the H100}
@@ -45,7 +47,7 @@ sm:
     miss_cycles: {value: 250, source: assumed, note: as on the H100}
   tma:
     bytes_per_cycle: {value: 128, source: assumed}
-    latency_cycles: {value: 150, source: assumed}
+    latency_cycles: {value: 60, source: assumed, note: as on the H100}
   cluster:
     bytes_per_cycle: {value: 15, source: measured, note: H100 remote_load and remote_store}
     latency_cycles: {value: 200, source: measured, note: H100 remote_chain; 178 in a pair and 215 in larger clusters}
@@ -139,6 +141,7 @@ energy:
     write_pj_per_byte: {value: 93.5, source: assumed, note: of an RTX 3090 in KTT}
   activation_pj: {value: 1818, source: assumed, note: twice that of HBM2 in O'Connor et al. 2017 for twice the row}
 host_link_gb_per_s: {value: 32, source: documented, note: the signalling limit of PCIe 4 x16}
+host_link_latency_ns: {value: 750, source: assumed, note: as on the H100}
 host:
   size: {value: 64GiB, source: assumed}
   gb_per_s: {value: 90, source: assumed, note: two channels of DDR5}

@@ -10,7 +10,12 @@ dram:
   size: {value: 80GiB, source: documented}
   bus_bits: {value: 5120, source: documented}
   data_rate_gbps: {value: 5.238, source: documented}
-host_link_gb_per_s: {value: 64, source: documented, note: the signalling limit of PCIe 5 x16}
+host_link_gb_per_s: {value: 49, source: measured, note: host_read and host_write; PCIe 5 x16 signals 64}
+launch.overhead_ns: 1480
+launch.block_latency_cycles: 230
+dram.controller_ns: 135
+dram.interleave_bytes: 1024
+dram.bank_refresh_ns: 300
 host:
   size: {value: 64GiB, source: assumed}
   gb_per_s: {value: 90, source: assumed, note: two channels of DDR5}

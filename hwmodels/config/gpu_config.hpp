@@ -46,6 +46,7 @@ struct GpuConfig {
   CompressionConfig compression;
   EnergyConfig energy;
   double host_link_gb_per_s = 0;
+  double host_link_latency_ns = 0;
   TierConfig host;
   TierConfig ssd;
   std::map<std::string, Provenance, std::less<>> provenance;

@@ -52,6 +52,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(sm.special_register_cycles), "SM cycles", 1, 1000, "Reading a thread or block index"},
     {MEMWARP_KEY(sm.branch_cycles), "SM cycles", 1, 1000, "From a branch to the warp's next instruction"},
     {MEMWARP_KEY(sm.issue_loss_cycles), "SM cycles", 0, 1, "What a busy scheduler loses for each instruction that holds its pipe for over a cycle", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(sm.oldest_first), kSwitch, 0, 1, "Whether a busy scheduler serves its oldest block first, and not the warp that has waited longest", kAnyValue, kHasDefault},
     {MEMWARP_KEY(sm.barrier_cycles), "SM cycles", 0, 1000, "From the last arrival at a barrier to the release"},
     {MEMWARP_KEY(sm.barrier_warp_cycles), "SM cycles", 0, 100, "Between two warps that an SM's barriers release", kAnyValue, kHasDefault},
     {MEMWARP_KEY(sm.cluster_barrier_cycles), "SM cycles", 0, 10000, "What a signal to another block takes beyond sm.barrier_cycles", kAnyValue, kHasDefault},
@@ -74,6 +75,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(sm.tensor.narrow_macs_per_cycle), "multiply-adds", 1, 65536, "The same with fp16 or integer sums"},
     {MEMWARP_KEY(sm.tensor.group_macs_per_cycle), "multiply-adds", 1, 65536, "The same for wgmma, with any sums"},
     {MEMWARP_KEY(sm.tensor.latency_cycles), "SM cycles", 1, 1000, "A matrix product, to first use"},
+    {MEMWARP_KEY(sm.tensor.group_min_cycles), "SM cycles", 0, 1000, "How long the narrowest wgmma holds a tensor core", kAnyValue, kHasDefault},
     {MEMWARP_KEY(sm.tensor.group_latency_cycles), "SM cycles", 0, 1000, "What a wgmma takes beyond that", kAnyValue, kHasDefault},
     {MEMWARP_KEY(sm.tensor.max_clock_mhz), "MHz", 0, 20000, "The most that the SM clock is in a kernel with matrix products. 0 is no limit. Rises with sm.clock_mhz unless set", kAnyValue, kHasDefault},
     {MEMWARP_KEY(sm.code_cache.size), "bytes", 0, kGiB, "An SM's instruction cache. With 0, code is never waited for", kAnyValue, kHasDefault},
@@ -210,6 +212,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(energy.activation_pj), "pJ", 0, 1e6, "Opening a row, beyond the once that a stream needs"},
 
     {MEMWARP_KEY(host_link_gb_per_s), "GB/s", 0.01, 1e5, "From the host to the GPU, such as over PCIe"},
+    {MEMWARP_KEY(host_link_latency_ns), "ns", 0, 1e6, "What a kernel's read of host memory takes longer than one of DRAM", kAnyValue, kHasDefault},
     {MEMWARP_KEY(host.size), "bytes", 0, 0x1p50, "Host memory that is free for what does not fit the GPU"},
     {MEMWARP_KEY(host.gb_per_s), "GB/s", 0.01, 1e5, "Reading host memory"},
     {MEMWARP_KEY(ssd.size), "bytes", 0, 0x1p50, "Storage that is free for what does not fit the host either"},

@@ -68,6 +68,7 @@ class LoadStoreUnit {
     if (tag != kNoItem) written_bytes_.remove(tag);
   }
 
+  Time has_room_at(int scheduler) const { return mio_.has_room_at(scheduler); }
   Time busy() const { return mio_.stage_busy(); }
   Time port_busy() const { return port_.busy(); }
 

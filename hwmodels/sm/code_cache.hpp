@@ -17,13 +17,12 @@ class CodeCache {
         miss_(clock.cycles(config.miss_cycles)),
         gpc_miss_(clock.cycles(config.gpc_miss_cycles)) {}
 
-  /// The kernel has that many `instructions`, in that many `pieces`.
-  void begin_launch(int64_t instructions, size_t pieces) {
-    pieces_.assign(capacity_ != 0 && instructions > capacity_ ? pieces : 0, {});
+  /// The kernel is in that many `pieces`, and the cache starts with none of them.
+  void begin_launch(size_t pieces) {
+    pieces_.assign(capacity_ != 0 ? pieces : 0, {});
     fetched_ = 0;
     port_ = {};
   }
-  /// Whether the kernel is too long to fit.
   bool can_miss() const { return !pieces_.empty(); }
 
   /// Returns when the last of the piece's `instructions` is there.

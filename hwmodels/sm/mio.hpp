@@ -41,6 +41,7 @@ class Mio {
     return stage_.acquire(from, wavefronts * cycle_) + wavefronts * cycle_;
   }
 
+  Time has_room_at(int scheduler) const { return queues_[scheduler].left_at[queues_[scheduler].oldest]; }
   Time stage_busy() const { return stage_.busy(); }
   void clear() {
     for (Queue& queue : queues_) {

@@ -226,7 +226,6 @@ class ScheduleBuilder {
     SegmentCost& cost = schedule_.steps.back().cost;
     const double end = segment_.next_issue;
     schedule_.steps.back().instructions = static_cast<uint8_t>(segment_.instructions);
-    schedule_.instructions += segment_.instructions;
     cost.issue = clock_.cycles(segment_.instructions);
     cost.alone = clock_.cycles(end - segment_.start);
     cost.lost = clock_.cycles(segment_.lost_cycles);

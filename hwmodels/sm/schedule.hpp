@@ -43,7 +43,6 @@ struct Step {
 struct Schedule {
   std::vector<Step> steps;
   std::vector<uint32_t> first_step;  ///< Of each run.
-  int64_t instructions = 0;
   int slot_count = 0;
   uint32_t copy_slots = 0;
   SlotMask long_slots = 0;  ///< Those of accesses that go through L1.

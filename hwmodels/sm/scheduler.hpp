@@ -55,6 +55,7 @@ class Scheduler {
     return pipes_[static_cast<size_t>(pipe)].acquire(from, duration) + duration;
   }
 
+  Time free_at() const { return port_.free_at(); }
   Time issue_busy() const { return issued_; }
   Time pipe_busy(int pipe) const { return pipes_[pipe].busy(); }
 

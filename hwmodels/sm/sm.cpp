@@ -9,6 +9,8 @@ namespace {
 /// uses.
 constexpr uint32_t kSlotBits = 7;
 constexpr uint32_t kUntracked = 64;
+/// A wait this short is not worth an event of its own, so such warps are served as they come.
+constexpr double kChoiceSlackCycles = 8;
 
 /// The slots of all groups of copies but the open one and the `pending` before it.
 SlotMask older_copies(uint32_t open, int pending) {
@@ -21,6 +23,7 @@ SlotMask older_copies(uint32_t open, int pending) {
 Sm::Sm(const GpuConfig& config, const WhatIf& what_if, uint32_t index, Ports ports)
     : ports_(ports),
       port_(config.crossbar.sm_read_bytes_per_cycle, config.l2_clock()),
+      choice_slack_(config.sm.oldest_first ? config.sm_clock().cycles(kChoiceSlackCycles) : kNever / 2),
       shared_fp64_(config.sm.shares_fp64() ? &fp64_ : nullptr),
       l1_latency_(config.sm_clock().cycles(config.l1.latency_cycles)),
       store_drain_(config.sm_clock().cycles(config.launch.store_drain_cycles)),
@@ -51,9 +54,10 @@ void Sm::begin_launch(const Launch& launch) {
     warp.local_memory = local_memory_of(*launch.info, block_slot, warp.id % warps_per_block_);
   }
   schedulers_.assign(config.schedulers, {});
+  contenders_.assign(config.schedulers, {});
   const double port_shares = config_->crossbar.port_shares(index_, launch.block_slots, config.count);
   lsu_.begin_launch(launch.carveout_bytes, launch.info->cluster != Dim3{}, port_shares);
-  code_.begin_launch(launch.schedule->instructions, launch.schedule->steps.size());
+  code_.begin_launch(launch.schedule->steps.size());
   own_board_.begin_launch(1);
   port_ = Link(config_->crossbar.sm_read_bytes_per_cycle * port_shares, config_->l2_clock());
   warp_launcher_ = barrier_unit_ = fp64_ = {};
@@ -118,7 +122,7 @@ void Sm::on_segment(Time now, Warp& warp) {
   warp.charge(WarpState::kWait, cost.alone - cost.issue);
   warp.charge(WarpState::kNotSelected, outcome.not_selected);
   warp.charge(WarpState::kMathPipeThrottle, outcome.pipe_throttle);
-  if (code_.can_miss()) [[unlikely]] {
+  if (code_.can_miss()) {
     const Time fetched =
         code_.fetch(now, warp.step - launch_.schedule->steps.data(), warp.step->instructions);
     warp.charge(WarpState::kNoInstruction, std::max<Time>(fetched - outcome.end, 0));
@@ -158,6 +162,46 @@ void Sm::issue_to_mio(Time now, Warp& warp) {
   warp.charge(stall, issued.queued - now);
   issued.queued == now ? on_segment(now, warp)
                        : events_.push({issued.queued, warp.id, WarpEvent::Kind::kSegment});
+}
+
+void Sm::choose_at(Time time, uint32_t scheduler) {
+  if (time >= contenders_[scheduler].next_choice) return;
+  contenders_[scheduler].next_choice = time;
+  events_.push({time, scheduler, WarpEvent::Kind::kChoice});
+}
+
+// Serving the oldest first staggers the ends of an SM's blocks, which spreads the last wave over the SMs.
+void Sm::on_ready(Time now, Warp& warp) {
+  const bool uses_mio = warp.step->uses_mio;
+  const Time port_free = schedulers_[warp.scheduler].free_at();
+  const Time queue_free = uses_mio ? lsu_.has_room_at(warp.scheduler) : 0;
+  const Time turn = std::max(port_free, queue_free);
+  if (turn - now <= choice_slack_) return on_step(now, warp);
+  const WarpState throttle = warp.step->may_reach_l2 ? WarpState::kLgThrottle : WarpState::kMioThrottle;
+  std::vector<Contenders::Entry>& entries = contenders_[warp.scheduler].entries;
+  const uint64_t rank = blocks_[warp.block].number;
+  entries.insert(std::ranges::find_if(entries, [&](const Contenders::Entry& other) { return other.age_rank <= rank; }),
+                 {rank, warp.id, uses_mio, queue_free > port_free ? throttle : WarpState::kNotSelected});
+  warp.stalled_since = now;
+  choose_at(turn - choice_slack_, warp.scheduler);
+}
+
+[[gnu::noinline, gnu::flatten]] void Sm::on_choice(Time now, uint32_t scheduler) {
+  Contenders& contenders = contenders_[scheduler];
+  if (now != contenders.next_choice) return;
+  contenders.next_choice = kNever;
+  for (std::vector<Contenders::Entry>& entries = contenders.entries; !entries.empty();) {
+    const Time port_free = schedulers_[scheduler].free_at();
+    const Time queue_free = lsu_.has_room_at(static_cast<int>(scheduler));
+    auto chosen = entries.rbegin();
+    while (queue_free - now > choice_slack_ && chosen != entries.rend() && chosen->uses_mio) ++chosen;
+    if (chosen == entries.rend()) return choose_at(std::max(port_free, queue_free) - choice_slack_, scheduler);
+    if (port_free - now > choice_slack_) return choose_at(port_free - choice_slack_, scheduler);
+    Warp& warp = warps_[chosen->warp];
+    warp.charge(chosen->state, now - warp.stalled_since);
+    entries.erase(std::next(chosen).base());
+    on_step(now, warp);
+  }
 }
 
 void Sm::on_step(Time now, Warp& warp) {
@@ -219,12 +263,14 @@ void Sm::on_notice(const Answer& notice) {
     const Time next_answer = std::min(data_.next_time(), notices_.next_time());
     for (const Time stop = std::min(until, next_answer); events_.next_time() < stop;) {
       const WarpEvent event = events_.pop();
-      Warp& warp = warps_[event.warp];
       if (event.kind == WarpEvent::Kind::kStep) [[likely]] {
-        on_step(event.time, warp);
+        on_ready(event.time, warps_[event.warp]);
+      } else if (event.kind == WarpEvent::Kind::kChoice) {
+        on_choice(event.time, event.warp);
       } else if (event.kind == WarpEvent::Kind::kSegment) {
-        on_segment(event.time, warp);
+        on_segment(event.time, warps_[event.warp]);
       } else {
+        Warp& warp = warps_[event.warp];
         event.kind == WarpEvent::Kind::kItem ? on_item(event.time, warp) : on_exit(event.time, warp);
       }
     }

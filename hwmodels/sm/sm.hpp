@@ -61,10 +61,10 @@ class Sm {
   static constexpr uint32_t kBulkWaiter = 1U << 31;
 
   struct WarpEvent {
-    enum class Kind : uint8_t { kStep, kSegment, kItem, kExit };
+    enum class Kind : uint8_t { kStep, kSegment, kItem, kExit, kChoice };
 
     Time time;
-    uint32_t warp;
+    uint32_t warp;  ///< For kChoice, the scheduler.
     Kind kind;
   };
   struct Arrival {
@@ -123,10 +123,26 @@ class Sm {
     std::array<Barrier, stream::kBarrierIds> barriers;
   };
 
+  /// The warps that are ready, and that one scheduler has had no time for.
+  struct Contenders {
+    struct Entry {
+      uint64_t age_rank;
+      uint32_t warp;
+      bool uses_mio;
+      WarpState state;
+    };
+
+    std::vector<Entry> entries;  ///< The oldest block's come last.
+    Time next_choice = kNever;
+  };
+
   void on_notice(const Answer& notice);
   void start_block(Time start, const ResidentBlock& resident);
   void on_item(Time now, Warp& warp);
   void await_operands(Time from, Warp& warp);
+  void on_ready(Time now, Warp& warp);
+  void choose_at(Time time, uint32_t scheduler);
+  void on_choice(Time now, uint32_t scheduler);
   void on_step(Time now, Warp& warp);
   void issue_to_mio(Time now, Warp& warp);
   void on_segment(Time now, Warp& warp);
@@ -158,6 +174,8 @@ class Sm {
   Link port_;
   std::vector<Warp> warps_;
   std::vector<Scheduler> schedulers_;
+  std::vector<Contenders> contenders_;
+  Time choice_slack_;
   Resource* shared_fp64_;
   Time l1_latency_;
   Time store_drain_;

@@ -22,6 +22,7 @@ struct TensorConfig {
   double group_macs_per_cycle = 0;
   double latency_cycles = 0;
   double group_latency_cycles = 0;
+  double group_min_cycles = 0;
   double max_clock_mhz = 0;
 };
 
@@ -78,6 +79,7 @@ struct SmConfig {
   double special_register_cycles = 0;
   double branch_cycles = 0;
   double issue_loss_cycles = 0;
+  bool oldest_first = false;
   double barrier_cycles = 0;
   double barrier_warp_cycles = 0;
   double cluster_barrier_cycles = 0;

@@ -74,6 +74,21 @@ void lengthen(LaunchResult& launch, double time_us, double overhead_us) {
     block = {block[0], block[1].get<double>() * running_factor, block[2].get<double>() * running_factor};
 }
 
+/// The warps make as many trips to memory, one after another, as fit in their waits for it.
+double added_latency_us(const GpuConfig& config, const LaunchResult& launch, double host_read_bytes) {
+  double all_cycles = 0;
+  double memory_cycles = 0;
+  for (const auto& [name, value] : launch.metrics) {
+    all_cycles += name.ends_with("_per_issue_active.ratio") ? value : 0;
+    memory_cycles += name.ends_with("long_scoreboard_per_issue_active.ratio") ? value : 0;
+  }
+  if (host_read_bytes == 0 || memory_cycles == 0) return 0;
+  const double trip_ns = 1000 * config.l2_round_trip_cycles() / config.sm.clock_mhz + config.dram.controller_ns +
+                         config.dram.activate_ns + config.dram.read_ns;
+  const double waiting_us = (launch.time_us - config.launch.overhead_ns / 1000) * memory_cycles / all_cycles;
+  return waiting_us * std::min(host_read_bytes / launch.traffic.l1_l2.read, 1.0) * config.host_link_latency_ns / trip_ns;
+}
+
 }  // namespace
 
 double link_time_us(const GpuConfig& config, double bytes) {
@@ -92,9 +107,10 @@ LinkEffect add_host_link(const GpuConfig& config, const LinkUse& use, LaunchResu
   const auto migrated = static_cast<double>(use.migrated_bytes);
   const double overhead_us = config.launch.overhead_ns / 1000;
   const double direct_us = link_time_us(config, std::max(direct.read, direct.write));
-  const bool limits_kernel = overhead_us + direct_us > launch.time_us;
+  const double latency_us = added_latency_us(config, launch, direct.read);
+  const bool limits_kernel = overhead_us + direct_us > launch.time_us || latency_us > launch.time_us;
   const double link_us = link_time_us(config, migrated) + direct_us;
-  const double time_us = std::max(launch.time_us, overhead_us + direct_us) + link_time_us(config, migrated);
+  const double time_us = std::max(launch.time_us + latency_us, overhead_us + direct_us) + link_time_us(config, migrated);
 
   std::vector<std::string> parts;
   for (const auto& [bytes, what] :
@@ -105,6 +121,8 @@ LinkEffect add_host_link(const GpuConfig& config, const LinkUse& use, LaunchResu
   const std::string load = fmt::format("{:.0f}% busy: {}", 100 * link_us / time_us, join(parts));
   if (link_us > time_us / 2 || (limits_kernel && link_us > overhead_us)) {
     launch.bound = {"host_link", fmt::format("the link to the host ({})", load)};
+  } else if (limits_kernel && latency_us > overhead_us) {
+    launch.bound = {"host_link", fmt::format("the latency of the link to the host ({})", load)};
   } else if (link_us >= time_us / 100) {
     launch.bound.text += fmt::format(", apart from the link to the host ({})", load);
   }

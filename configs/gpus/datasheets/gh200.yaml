@@ -16,9 +16,9 @@ sm:
     fp64: {value: 8, source: assumed}
     special: {value: 17, source: measured, note: H100 pipe_latency}
   tensor:
-    macs_per_cycle: {value: 1280, source: assumed, note: mma.sync reaches only part of the 2048 of wgmma}
-    narrow_macs_per_cycle: {value: 1280, source: assumed}
-    max_clock_mhz: {value: 1755, source: measured, note: H100 tensor}
+    macs_per_cycle: {value: 1160, source: assumed, note: mma.sync reaches only part of the 2048 of wgmma}
+    narrow_macs_per_cycle: {value: 1160, source: assumed}
+    max_clock_mhz: {value: 1790, source: measured, note: H100 tensor and wgmma}
   mio:
     shared_stage_cycles: {value: 1, source: measured, note: gpu-benches L1 strides}
 l1:
