@@ -104,7 +104,8 @@ dram:
   bank_refresh_ns: {value: 150, source: assumed}
 launch:
   cold_ns: {value: 450, source: assumed, note: as on the H100}
-  page_walk_ns: {value: 500, source: assumed, note: as on the H100}
+  page_walk_ns: {value: 150, source: assumed, note: as on the H100}
+  max_page_walks: {value: 10, source: assumed, note: as on the H100}
   gap_ns: {value: 100, source: assumed, note: only its sum with overhead_ns shows in measurements}
   store_drain_cycles: {value: 40, source: assumed}
 compression:

@@ -12,9 +12,10 @@ dram:
   data_rate_gbps: {value: 5.238, source: documented}
 host_link_gb_per_s: {value: 49, source: measured, note: host_read and host_write; PCIe 5 x16 signals 64}
 launch.overhead_ns: 1480
-launch.block_latency_cycles: 230
-dram.controller_ns: 135
-dram.interleave_bytes: 1024
+launch.block_latency_cycles: 200
+dram.controller_ns: 138
+l2.read_bytes_per_cycle: 61
+dram.interleave_bytes: 512
 dram.bank_refresh_ns: 300
 host:
   size: {value: 64GiB, source: assumed}

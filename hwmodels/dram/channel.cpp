@@ -50,11 +50,14 @@ void DramChannel::choose_direction() {
   const bool had_its_turn = served_in_direction_ >= write_batch_ * (writing_ ? kMaxBatchesInARow : 1);
   const bool turn = writing_ ? reads_.count != 0 && (had_its_turn || writes_.count == 0)
                              : writes_.count >= writes_to_collect_ && (had_its_turn || reads_.count == 0);
-  if (!turn) return;
+  if (turn) turn_bus(bus_free_at_);
+}
+
+void DramChannel::turn_bus(Time from) {
   writing_ = !writing_;
   writes_to_collect_ = write_batch_;
   served_in_direction_ = 0;
-  bus_free_at_ += turnaround_;
+  bus_free_at_ = from + turnaround_;
 }
 
 /// Banks refresh in turn, behind the others' transfers. That costs little bandwidth, but an unlucky request
@@ -113,6 +116,11 @@ std::optional<DramChannel::Transfer> DramChannel::serve(Time now) {
   const DramScheduler::Choice choice = scheduler_->choose(queue.visible, banks_, now);
   if (choice.request != kNoItem) return start(queue, choice.request, now);
   next_decision_ = choice.retry;
+  // Reads do not wait for the last writes of a batch, whose bank may be refreshing.
+  if (writing_ && reads_.count != 0 && served_in_direction_ != 0 && choice.retry - now > 2 * turnaround_) {
+    turn_bus(now);
+    next_decision_ = bus_free_at_;
+  }
   return std::nullopt;
 }
 

@@ -46,6 +46,7 @@ class DramChannel {
 
   bool has_work() const;
   void choose_direction();
+  void turn_bus(Time from);
   void refresh_until(Time now);
   void on_row_change(uint32_t bank);
   Transfer start(Queue& queue, PoolId id, Time now);

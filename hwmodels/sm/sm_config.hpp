@@ -55,6 +55,7 @@ struct LaunchConfig {
   double overhead_ns = 0;
   double cold_ns = 0;
   double page_walk_ns = 0;
+  int max_page_walks = 1;
   double gap_ns = 0;
   double block_interval_ns = 0;
   double block_latency_cycles = 0;

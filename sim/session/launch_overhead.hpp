@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -22,10 +23,14 @@ class LaunchOverhead {
         (tally.sum(Counter::kBridgeSectors) - tally.sum(Counter::kBridgeHitSectors)) * config.sector_bytes;
     const LaunchConfig& launch = config.launch;
     if (!is_cold) return launch.overhead_ns;
-    return launch.overhead_ns + launch.cold_ns + (tally.sum(Counter::kSectors) > 0 ? launch.page_walk_ns : 0);
+    const double new_bytes = tally.sum(Counter::kDramReadBytes) + tally.sum(Counter::kL2WriteSectors) * config.sector_bytes;
+    const double walks = std::min<double>(new_bytes / kPageBytes, launch.max_page_walks);
+    return launch.overhead_ns + launch.cold_ns + walks * launch.page_walk_ns;
   }
 
  private:
+  static constexpr double kPageBytes = 2 << 20;
+
   double filled_bytes_ = 0;
   std::map<std::string, double> filled_bytes_at_start_;  ///< Of each kernel's latest launch.
 };
