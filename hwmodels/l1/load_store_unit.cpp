@@ -99,7 +99,7 @@ LoadStoreUnit::Issued LoadStoreUnit::copy_in_bulk(Time now, const Origin& origin
 }
 
 Time LoadStoreUnit::read_operands(Time now, uint32_t bytes) {
-  return mio_.occupy(now, static_cast<int>(ceil_div<uint32_t>(bytes, config_->sm.banks().row_bytes())));
+  return mio_.use_banks(now, static_cast<int>(ceil_div<uint32_t>(bytes, config_->sm.banks().row_bytes())));
 }
 
 [[gnu::always_inline]] inline void LoadStoreUnit::send(Time departure, Request& request) {

@@ -31,24 +31,33 @@ class Mio {
     // Holding the stage from `offered` would shut out other schedulers while this one waits for its own port.
     const Time started =
         std::max(offered, stage_.acquire(issued, std::max(stage_interval_, wavefronts * cycle_)));
+    if (banks_.free_at() > issued) banks_.acquire(issued, wavefronts * cycle_);
     oldest_left_at = started;
     queue.oldest = queue.oldest + 1 == queue.left_at.size() ? 0 : queue.oldest + 1;
     return {queued, started, started + std::max(wavefronts - 1, 0) * cycle_};
   }
 
-  /// For data that arrives by itself, and needs no place in a queue. Returns when it has passed.
-  Time occupy(Time from, int wavefronts) {
-    return stage_.acquire(from, wavefronts * cycle_) + wavefronts * cycle_;
+  /// For data that arrives by itself, and needs no place in a queue.
+  void occupy(Time from, int wavefronts) {
+    stage_.acquire(from, wavefronts * cycle_);
+    if (banks_.free_at() > from) banks_.acquire(from, wavefronts * cycle_);
+  }
+  /// For a unit with its own way to the banks, which gets the cycles that the stage leaves. Returns when its
+  /// data has passed.
+  Time use_banks(Time from, int wavefronts) {
+    beside_stage_ += wavefronts * cycle_;
+    return banks_.acquire(from, wavefronts * cycle_) + wavefronts * cycle_;
   }
 
   Time has_room_at(int scheduler) const { return queues_[scheduler].left_at[queues_[scheduler].oldest]; }
-  Time stage_busy() const { return stage_.busy(); }
+  Time stage_busy() const { return stage_.busy() + beside_stage_; }
   void clear() {
     for (Queue& queue : queues_) {
       std::ranges::fill(queue.left_at, 0);
       queue.port = {};
     }
-    stage_ = {};
+    stage_ = banks_ = {};
+    beside_stage_ = 0;
   }
 
  private:
@@ -63,6 +72,8 @@ class Mio {
   Time stage_interval_;
   std::vector<Queue> queues_;
   Resource stage_;
+  Resource banks_;
+  Time beside_stage_ = 0;
 };
 
 }  // namespace memwarp

@@ -7,6 +7,16 @@
 namespace memwarp {
 namespace {
 
+/// What nearly fills L2 takes a few passes to settle, while its partitions sort out which lines each needs.
+constexpr int kMaxWarmPasses = 3;
+constexpr double kSettledShare = 0.002;
+
+double dram_read_bytes(const std::vector<LaunchResult>& launches) {
+  double bytes = 0;
+  for (const LaunchResult& launch : launches) bytes += launch.traffic.l2_dram.read;
+  return bytes;
+}
+
 void warn_of_denied_compression(const GpuConfig& config, RunResult& result) {
   std::set<std::string> denied;
   for (const LaunchResult& launch : result.launches) {
@@ -66,7 +76,13 @@ void RunTiming::finish(const std::vector<RecordedLaunch>& launches, RunResult& r
   if (results_.empty()) make_pass();
   if (options_.on_first_pass) options_.on_first_pass(results_);
   repeats_ = true;
-  if (options_.warm && options_.repeats) make_pass();
+  const double cold_bytes = dram_read_bytes(results_);
+  for (int pass = 0; options_.warm && options_.repeats && pass < kMaxWarmPasses; ++pass) {
+    const double earlier_bytes = dram_read_bytes(results_);
+    make_pass();
+    const double bytes = dram_read_bytes(results_);
+    if (bytes <= kSettledShare * cold_bytes || bytes > earlier_bytes / 2) break;
+  }
 
   const GpuConfig& config = session_.config();
   result.gpu = config.name;
