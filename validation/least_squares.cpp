@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <cmath>
+#include <optional>
 
 namespace memwarp {
 namespace {
@@ -15,6 +16,7 @@ constexpr double kProbeStep = 0.15;
 constexpr double kLargestStep = 1;
 constexpr double kMeasurementNoise = 0.01;
 constexpr double kLargestUncertainty = 0.4;
+constexpr double kAtBound = 0.02;
 constexpr double kRidge = 1e-8;
 constexpr int kMaxIterations = 6;
 
@@ -44,6 +46,14 @@ class Fit {
     for (Index i = 0; i < logs_.size(); ++i) {
       if ((*unknowns_)[i].determined) (*unknowns_)[i].value = std::exp(logs_[i]);
     }
+  }
+
+  /// An unknown that ends at a bound stands in for something else, or the rows give it no limit.
+  std::optional<size_t> first_at_a_bound() const {
+    for (Index i = 0; i < logs_.size(); ++i) {
+      if ((*unknowns_)[i].determined && std::min(logs_[i] - lower_[i], upper_[i] - logs_[i]) < kAtBound) return i;
+    }
+    return std::nullopt;
   }
 
  private:
@@ -129,7 +139,14 @@ class Fit {
 }  // namespace
 
 void fit_least_squares(std::vector<Unknown>& unknowns, const Residuals& residuals) {
-  Fit(unknowns, residuals).run();
+  while (true) {
+    std::vector<Unknown> fitted = unknowns;
+    Fit fit(fitted, residuals);
+    fit.run();
+    const std::optional<size_t> at_bound = fit.first_at_a_bound();
+    if (!at_bound) return unknowns.swap(fitted);
+    unknowns[*at_bound].determined = false;
+  }
 }
 
 }  // namespace memwarp

@@ -61,7 +61,7 @@ l1:
   max_reads_in_flight: {value: 256, source: assumed}
   max_writes_in_flight: {value: 128, source: assumed}
   merged_stores: {value: 7, source: assumed, note: as on the H100}
-  merge_cycles: {value: 40, source: assumed, note: as on the H100}
+  merge_cycles: {value: 40, source: assumed}
 crossbar:
   sms_per_port: {value: 2, source: assumed, note: as on the H100}
   mask_bytes: {value: 32, source: assumed, note: as on the H100}
@@ -79,7 +79,7 @@ l2:
   write_bytes_per_cycle: {value: 32, source: assumed}
   rewrite_cycles: {value: 12, source: assumed}
   persisting_share: {value: 0.6875, source: assumed, note: 11 of 16 ways}
-  dirty_share: {value: 0.4375, source: assumed, note: as on the H100}
+  dirty_share: {value: 0.875, source: assumed, note: twice that of the H100 with its two partitions; the launch probe of the L40 agrees}
   partial_share: {value: 0.125, source: assumed, note: as on the H100}
   atomic:
     integer_cycles: {value: 1.25, source: assumed, note: as on the H100}
@@ -90,7 +90,7 @@ dram:
   ecc: {value: yes, source: documented, note: the default of GPUs for data centres}
   banks: {value: 16, source: assumed, note: Accel-Sim's setting}
   bank_groups: {value: 4, source: assumed, note: Accel-Sim's setting}
-  interleave_bytes: {value: 256, source: assumed, note: Accel-Sim's setting}
+  interleave_bytes: {value: 512, source: assumed, note: as on the H100}
   queue_depth: {value: 64, source: assumed}
   write_batch: {value: 96, source: assumed}
   activate_ns: {value: 14, source: assumed, note: Accel-Sim's HBM2 setting}

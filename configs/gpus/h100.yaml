@@ -10,13 +10,13 @@ dram:
   size: {value: 80GiB, source: documented}
   bus_bits: {value: 5120, source: documented}
   data_rate_gbps: {value: 5.238, source: documented}
+  controller_ns: {value: 138, source: fitted, note: to dependent_read and stream_read}
+  bank_refresh_ns: {value: 300, source: fitted, note: to stream_read and async_stream}
+launch:
+  overhead_ns: {value: 1480, source: fitted, note: to empty and the probes of arithmetic}
+  block_latency_cycles: {value: 200, source: fitted, note: to empty and copy}
+host_link_latency_ns: {value: 750, source: fitted, note: to host_chain}
 host_link_gb_per_s: {value: 49, source: measured, note: host_read and host_write; PCIe 5 x16 signals 64}
-launch.overhead_ns: 1480
-launch.block_latency_cycles: 200
-dram.controller_ns: 138
-l2.read_bytes_per_cycle: 61
-dram.interleave_bytes: 512
-dram.bank_refresh_ns: 300
 host:
   size: {value: 64GiB, source: assumed}
   gb_per_s: {value: 90, source: assumed, note: two channels of DDR5}

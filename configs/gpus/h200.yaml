@@ -8,7 +8,3 @@ dram:
   size: {value: 141GiB, source: documented}
   bus_bits: {value: 6016, source: documented}
   data_rate_gbps: {value: 6.402, source: documented}
-host_link_gb_per_s: {value: 64, source: documented, note: the signalling limit of PCIe 5 x16}
-host:
-  size: {value: 64GiB, source: assumed}
-  gb_per_s: {value: 90, source: assumed, note: two channels of DDR5}

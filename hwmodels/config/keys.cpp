@@ -110,7 +110,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(crossbar.sm_read_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Into one SM"},
     {MEMWARP_KEY(crossbar.sm_write_bytes_per_cycle), "bytes per L2 cycle", 1, 4096, "Out of one SM"},
     {MEMWARP_KEY(crossbar.sms_per_port), "", 1, 16, "SMs that share a port, as those of a TPC do. One can use the rates of those that are idle", kAnyValue, kHasDefault},
-    {MEMWARP_KEY(crossbar.mask_bytes), "bytes", 0, 512, "What a write of part of a sector takes of the port besides its sectors", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(crossbar.mask_bytes), "bytes", 0, 512, "What a write of part of a sector takes of the SM's port and of the slice besides its sectors", kAnyValue, kHasDefault},
     {MEMWARP_KEY(crossbar.merged_reads), "", 1, kMaxMergedReads, "Reads of one line by a GPC's SMs that one request to L2 can serve", kAnyValue, kHasDefault},
     {MEMWARP_KEY(crossbar.gpc_bytes_per_cycle), "bytes per L2 cycle", 1, 16384, "One GPC's link, each way"},
     {MEMWARP_KEY(crossbar.bridge_latency_cycles), "L2 cycles", 0, 2000, "Between two partitions, one way"},

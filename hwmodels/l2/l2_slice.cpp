@@ -72,7 +72,8 @@ void L2Slice::serve(const Request& request, std::optional<CompressedLine> units)
   Turns* turns = ports_.turns;
   SlicePort& port = turns == nullptr ? port_ : *turns->ports[turns->requests++ % turns->ports.size()];
   const int port_bytes = IsRare && units ? pipeline_bytes(config_->l2, geometry_, request, bytes) : bytes;
-  Time ready = port.enter(request.time, request, port_bytes) + latency_;
+  const int mask_bytes = request.bytes == nullptr ? 0 : config_->crossbar.mask_bytes;
+  Time ready = port.enter(request.time, request, port_bytes + mask_bytes) + latency_;
 
   const bool is_packed = IsRare && units && units->is_compressed(request.sectors);
   L2Effect effect =

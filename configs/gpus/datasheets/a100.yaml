@@ -33,6 +33,7 @@ l2:
   clock_mhz: {value: 1410, source: assumed, note: the SM clock}
   slices: {value: 80, source: documented}
   partitions: {value: 2, source: documented}
+  dirty_share: {value: 0.4375, source: assumed, note: as on the H100}
   fetch_bytes: {value: 64, source: assumed, note: as on the H100}
   read_bytes_per_cycle: {value: 64, source: documented}
 dram:
