@@ -90,7 +90,7 @@ dram:
   ecc: {value: yes, source: documented, note: the default of GPUs for data centres}
   banks: {value: 16, source: assumed, note: Accel-Sim's setting}
   bank_groups: {value: 4, source: assumed, note: Accel-Sim's setting}
-  interleave_bytes: {value: 512, source: assumed, note: as on the H100}
+  interleave_bytes: {value: 256, source: assumed, note: Accel-Sim's setting}
   queue_depth: {value: 64, source: assumed}
   write_batch: {value: 96, source: assumed}
   activate_ns: {value: 14, source: assumed, note: Accel-Sim's HBM2 setting}

@@ -3,20 +3,20 @@ base: datasheets/gh200
 name: gh200
 description: NVIDIA GH200 96 GB (Hopper GH100, HBM3)
 l1.latency_cycles: {value: 32.5, source: fitted, note: to the latency probe}
-crossbar.latency_cycles: {value: 81.3, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 124.8, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 329.6, source: fitted, note: to the stream probe}
-launch.warp_interval_cycles: {value: 5.5, source: fitted, note: to the stream probe}
-launch.store_drain_cycles: {value: 55.37, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.02571, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 123.9, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 104, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 21.11, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 49, source: fitted, note: to the l2-stream probe}
-l2.rewrite_cycles: {value: 31, source: fitted, note: to the l2-stream probe}
-crossbar.latency_spread_cycles: {value: 22.07, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1717, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5928, source: fitted, note: to the launch probe}
+crossbar.latency_cycles: {value: 82.29, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 122.9, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 341.6, source: fitted, note: to the stream probe}
+launch.warp_interval_cycles: {value: 10.98, source: fitted, note: to the stream probe}
+launch.store_drain_cycles: {value: 8.096, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02216, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 25.93, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 107, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 20.95, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 49.82, source: fitted, note: to the l2-stream probe}
+l2.rewrite_cycles: {value: 29.77, source: fitted, note: to the l2-stream probe}
+crossbar.latency_spread_cycles: {value: 8.12, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1677, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5853, source: fitted, note: to the launch probe}
 fitted_to:
   - gh200 l2-stream read block_threads=1024 blocks_per_sm=2 array_kib=1482.5
   - gh200 l2-stream read block_threads=128 blocks_per_sm=2 array_kib=1034.5

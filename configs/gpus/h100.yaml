@@ -2,6 +2,7 @@ base: gh200
 description: NVIDIA H100 SXM 80 GB (Hopper GH100, HBM3)
 crossbar:
   gpcs: {value: 8, source: documented}
+  latency_spread_cycles: {value: 22, source: assumed}
 l2:
   size: {value: 50MiB, source: documented}
   slices: {value: 80, source: documented}
@@ -14,6 +15,8 @@ dram:
   bank_refresh_ns: {value: 300, source: fitted, note: to stream_read and async_stream}
 launch:
   overhead_ns: {value: 1480, source: fitted, note: to empty and the probes of arithmetic}
+  warp_interval_cycles: {value: 4.7, source: fitted, note: to empty}
+  store_drain_cycles: {value: 40, source: fitted, note: to the drain stalls of copy}
   block_latency_cycles: {value: 200, source: fitted, note: to empty and copy}
 host_link_latency_ns: {value: 750, source: fitted, note: to host_chain}
 host_link_gb_per_s: {value: 49, source: measured, note: host_read and host_write; PCIe 5 x16 signals 64}

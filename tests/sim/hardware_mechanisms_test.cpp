@@ -94,7 +94,8 @@ TEST(Hardware, ALoopThatOutgrowsTheInstructionCacheWaitsForItsCode) {
       "_Pragma(\"unroll\") for (int u = 0; u < 512; ++u) x[u % 4] = x[u % 4] * x[u % 4] + t; }"
       "data[t] = x[0] + x[1] + x[2] + x[3];"};
   const char* waits = "smsp__average_warps_issue_stalled_no_instruction_per_issue_active.ratio";
-  EXPECT_EQ(loop.run().metric(waits), 0);
+  // The first of 64 rounds fetches it.
+  EXPECT_NEAR(loop.run("gpu.sm.code_cache.size=64KiB gpu.sm.code_cache.miss_cycles=33").metric(waits), 0.5, 0.05);
   const std::string small = "gpu.sm.code_cache.size=4KiB gpu.sm.code_cache.miss_cycles=3 ";
   EXPECT_NEAR(loop.run(small).metric(waits), 2, 0.2);
   EXPECT_NEAR(
@@ -123,18 +124,59 @@ TEST(Hardware, ABarrierCostsSomethingForEachWarp) {
 }
 
 TEST(Hardware, AColdLaunchPaysForItsCodeAndOneThatUsesMemoryForPageTables) {
-  const std::string costs = "gpu.launch.cold_ns=1000 gpu.launch.page_walk_ns=2000";
+  const std::string costs = "gpu.launch.cold_ns=1000 gpu.launch.page_walk_ns=2000 gpu.launch.max_page_walks=3";
   const auto cold_us = [&](const Kernel& kernel) {
     return kernel.run(costs).time_us - kernel.run(costs, "h100", true).time_us;
   };
   EXPECT_NEAR(cold_us({""}), 1, 0.01);
-  EXPECT_NEAR(cold_us({"data[t] = 1;"}), 3, 0.01);
+  EXPECT_NEAR(cold_us({"data[i] = 1;", 2048, 256}), 1 + 2, 0.05);
+  EXPECT_NEAR(cold_us({"data[i] = 1;", 8192, 256}), 1 + 3 * 2, 0.05);
   // A pass that fills L2 leaves nothing of them for the next.
   const Kernel stream{"if (data[i] > 1) *data = 1;", 8192, 256};
   const std::string small = "gpu.l2.size=2560KiB gpu.launch.page_walk_ns=0 gpu.launch.cold_ns=";
   EXPECT_NEAR(
       stream.run(small + "1000", "h100", true).time_us - stream.run(small + "0", "h100", true).time_us, 1,
       0.01);
+}
+
+TEST(Hardware, ServingTheOldestBlockFirstStaggersTheEndsOfAnSmsBlocks) {
+  const Kernel busy{
+      "float x[8] = {1.f * t, 2, 3, 4, 5, 6, 7, 8}; _Pragma(\"unroll 1\") for (int j = 0; j < n; ++j) {"
+      "_Pragma(\"unroll\") for (int u = 0; u < 128; ++u) x[u % 8] = x[u % 8] * x[u % 8] + t; }"
+      "data[t] = x[0] + x[1] + x[2] + x[3] + x[4] + x[5] + x[6] + x[7];",
+      4 * 132, 512};
+  const char* occupancy = "sm__warps_active.avg.pct_of_peak_sustained_active";
+  const LaunchResult in_turn = busy.run("gpu.sm.oldest_first=no");
+  const LaunchResult oldest_first = busy.run();
+  EXPECT_GT(in_turn.metric(occupancy), 95);
+  // Four blocks that end one after another are resident for 5/8 of the time on average.
+  EXPECT_NEAR(oldest_first.metric(occupancy), 62.5, 5);
+  EXPECT_NEAR(oldest_first.time_us, in_turn.time_us, 0.03 * in_turn.time_us);
+}
+
+TEST(Hardware, AnInstructionThatHoldsItsPipeCostsABusySchedulerTurns) {
+  const Kernel mixed{
+      "float x[4] = {1.f * t, 2, 3, 4}; int y[4] = {t, n, i, 4}; _Pragma(\"unroll 1\") for (int j = 0; j < n; ++j) {"
+      "_Pragma(\"unroll\") for (int u = 0; u < 64; ++u) { x[u % 4] = x[u % 4] * x[u % 4] + t;"
+      "y[u % 4] = __byte_perm(y[u % 4], t, n); } }"
+      "data[t] = x[0] + x[1] + x[2] + x[3] + (y[0] ^ y[1] ^ y[2] ^ y[3]);",
+      1, 1024};
+  const auto cycles = [&](const char* loss) {
+    return mixed.run(std::string("gpu.sm.issue_loss_cycles=") + loss).metric("sm__cycles_elapsed.max");
+  };
+  EXPECT_NEAR((cycles("1") - cycles("0.5")) / (8 * 64 * 64), 0.5, 0.05);
+}
+
+TEST(Hardware, AWriteOfPartOfASectorBringsItsMaskToTheSlice) {
+  const Kernel partial{"for (int j = 0; j < n; ++j) data[(i * 32 + j * 8) % 2097152] = 1;", 128, 256};
+  const std::string wide_sm = "gpu.crossbar.sm_write_bytes_per_cycle=512 gpu.l2.write_bytes_per_cycle=16 gpu.l1.merged_stores=0 gpu.crossbar.mask_bytes=";
+  EXPECT_NEAR(partial.run(wide_sm + "32", "rtx4090").time_us / partial.run(wide_sm + "0", "rtx4090").time_us, 2, 0.15);
+}
+
+TEST(Hardware, AWarmRunSettlesWhereEachPartitionKeepsWhatItReads) {
+  const Kernel reader{"float sum = 0; for (int j = 0; j < 8; ++j) sum += data[j * 262144 + i]; if (sum > 1) *data = 1;", 256, 1024};
+  // Half of the 8 MiB are in both partitions at first, which is more than L2 holds.
+  EXPECT_LT(reader.run("gpu.l2.size=11520KiB", "h100", true).metric(kDramReads), 0.02 * 8 * kMiB);
 }
 
 TEST(Hardware, MatrixProductsLowerTheClock) {
@@ -147,7 +189,7 @@ TEST(Hardware, MatrixProductsLowerTheClock) {
       clock_mhz({"float d[4] = {}; asm(\"mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, "
                  "{%4,%4}, {%4}, {%0,%1,%2,%3};\" : \"+f\"(d[0]), \"+f\"(d[1]), \"+f\"(d[2]), \"+f\"(d[3]) "
                  ": \"r\"(t)); data[t] = d[0];"}),
-      1755, 1);
+      1790, 1);
 }
 
 TEST(Hardware, TheDriverLeavesRoomInTheCarveOutForAsManyBlocksAgain) {

@@ -43,6 +43,7 @@ dram:
   channel_bits: {value: 128, source: assumed}
   row_bytes: {value: 1KiB, source: assumed}
   controller_ns: {value: 140, source: assumed}
+  interleave_bytes: {value: 512, source: assumed, note: as on the H100}
   refresh_interval_ns: {value: 3900, source: assumed, note: all banks at once}
 launch:
   overhead_ns: {value: 1800, source: assumed, note: between the A40 and the GH200}
