@@ -43,8 +43,8 @@ bool rewrites_a_small_array(Config config, Inputs inputs) {
   return inputs.kernel == "write" && occupancy(config, inputs) > 0.7 && inputs.numbers.at("array_kib") < 700;
 }
 
-bool reads_from_l2(Config config, Inputs inputs) {
-  return inputs.kernel == "read" && inputs.numbers.at("array_kib") > 1000 &&
+bool waits_for_l2(Config config, Inputs inputs) {
+  return inputs.kernel == "read" && occupancy(config, inputs) <= 0.5 && inputs.numbers.at("array_kib") > 1000 &&
          inputs.numbers.at("array_kib") < 1500 && share_of(config.l2.size, inputs, "array_kib") < 0.4;
 }
 
@@ -75,9 +75,9 @@ const std::vector<FitStage>& fit_stages() {
       {{{"l1.latency_cycles", 10, 200}}, "latency", fits_l1, 2},
       {{{"crossbar.latency_cycles", 5, 500}}, "latency", fits_near_l2, 2},
       {{{"dram.controller_ns", 10, 1000}}, "latency", exceeds_l2, 2},
-      {{{"launch.block_latency_cycles", 20, 5000},
-        {"launch.warp_interval_cycles", 0.5, 32},
-        {"launch.store_drain_cycles", 5, 1000},
+      // In a stream from DRAM, a slow start of blocks cannot be told from long refreshes.
+      {{{"launch.block_latency_cycles", 20, 5000}, {"launch.warp_interval_cycles", 0.5, 32}}, "l2-stream", waits_for_l2, 6},
+      {{{"launch.store_drain_cycles", 5, 1000},
         {"dram.refresh_share", 0.002, 0.3},
         {"dram.bank_refresh_ns", 5, 600}},
        "stream",
@@ -86,7 +86,6 @@ const std::vector<FitStage>& fit_stages() {
       {{{"dram.write_batch", 8, 512}, {"dram.turnaround_ns", 1, 100}}, "stream", mixes_reads_and_writes, 6},
       {{{"l2.write_bytes_per_cycle", 8, 128}}, "l2-stream", saturates_l2_writes, 3},
       {{{"l2.rewrite_cycles", 1, 200}}, "l2-stream", rewrites_a_small_array, 3},
-      {{{"crossbar.latency_spread_cycles", 2, 200}}, "l2-stream", reads_from_l2, 4},
       {{{"launch.overhead_ns", 100, 20000}}, "launch", launch_is_mostly_overhead, 10},
       {{{"launch.block_interval_ns", 0.05, 20}}, "launch", launch_has_many_small_blocks, 4},
       {{{"l2.read_bytes_per_cycle", 16, 128}}, "launch", launch_saturates_l2, 2},

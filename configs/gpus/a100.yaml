@@ -3,20 +3,18 @@ base: datasheets/a100
 name: a100
 description: NVIDIA A100 SXM 80 GB (Ampere GA100, HBM2e)
 l1.latency_cycles: {value: 33.25, source: fitted, note: to the latency probe}
-crossbar.latency_cycles: {value: 55.39, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 140.7, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 287.5, source: fitted, note: to the stream probe}
-launch.warp_interval_cycles: {value: 3.777, source: fitted, note: to the stream probe}
-launch.store_drain_cycles: {value: 16.01, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.093, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 16.18, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 24, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 1.925, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 35.04, source: fitted, note: to the l2-stream probe}
-l2.rewrite_cycles: {value: 32.34, source: fitted, note: to the l2-stream probe}
-crossbar.latency_spread_cycles: {value: 86.65, source: fitted, note: to the l2-stream probe}
+crossbar.latency_cycles: {value: 55.92, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 141.3, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 242.4, source: fitted, note: to the l2-stream probe}
+launch.warp_interval_cycles: {value: 8.344, source: fitted, note: to the l2-stream probe}
+launch.store_drain_cycles: {value: 47.76, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.08876, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 41.41, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 178, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 8.541, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 34.5, source: fitted, note: to the l2-stream probe}
+l2.rewrite_cycles: {value: 34.52, source: fitted, note: to the l2-stream probe}
 fitted_to:
-  - a100 l2-stream read block_threads=1024 blocks_per_sm=2 array_kib=1215.5
   - a100 l2-stream read block_threads=128 blocks_per_sm=2 array_kib=1215.5
   - a100 l2-stream read block_threads=256 blocks_per_sm=2 array_kib=1215.5
   - a100 l2-stream read block_threads=512 blocks_per_sm=2 array_kib=1215.5

@@ -3,25 +3,21 @@ base: datasheets/a40
 name: a40
 description: NVIDIA A40 (Ampere GA102, GDDR6)
 l1.latency_cycles: {value: 33.2, source: fitted, note: to the latency probe}
-crossbar.latency_cycles: {value: 76.58, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 133.2, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 268.5, source: fitted, note: to the stream probe}
-launch.warp_interval_cycles: {value: 3.742, source: fitted, note: to the stream probe}
-launch.store_drain_cycles: {value: 29.58, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.02308, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 74.47, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 13, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 2.369, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 26.09, source: fitted, note: to the l2-stream probe}
-l2.rewrite_cycles: {value: 2.251, source: fitted, note: to the l2-stream probe}
-crossbar.latency_spread_cycles: {value: 22.07, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1357, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.6562, source: fitted, note: to the launch probe}
+crossbar.latency_cycles: {value: 77.86, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 132.4, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 243.5, source: fitted, note: to the l2-stream probe}
+launch.store_drain_cycles: {value: 54.17, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.008232, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 159.7, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 12, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 3.514, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 26.25, source: fitted, note: to the l2-stream probe}
+l2.rewrite_cycles: {value: 1.882, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1370, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.6549, source: fitted, note: to the launch probe}
 fitted_to:
   - a40 l2-stream read block_threads=128 blocks_per_sm=2 array_kib=1215.5
   - a40 l2-stream read block_threads=256 blocks_per_sm=2 array_kib=1215.5
-  - a40 l2-stream read block_threads=512 blocks_per_sm=2 array_kib=1215.5
-  - a40 l2-stream read block_threads=768 blocks_per_sm=2 array_kib=1215.5
   - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=191.5
   - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=1919.5
   - a40 l2-stream write block_threads=768 blocks_per_sm=2 array_kib=2879.5

@@ -66,7 +66,7 @@ crossbar:
   sms_per_port: {value: 2, source: assumed, note: as on the H100}
   mask_bytes: {value: 32, source: assumed, note: as on the H100}
   merged_reads: {value: 1, source: assumed, note: seen only on Hopper}
-  latency_spread_cycles: {value: 60, source: assumed}
+  latency_spread_cycles: {value: 22, source: assumed}
   sm_read_bytes_per_cycle: {value: 64, source: assumed}
   sm_write_bytes_per_cycle: {value: 32, source: assumed}
   bridge_latency_cycles: {value: 60, source: assumed, note: unused with one partition}
@@ -79,7 +79,7 @@ l2:
   write_bytes_per_cycle: {value: 32, source: assumed}
   rewrite_cycles: {value: 12, source: assumed}
   persisting_share: {value: 0.6875, source: assumed, note: 11 of 16 ways}
-  dirty_share: {value: 0.875, source: assumed, note: twice that of the H100 with its two partitions; the launch probe of the L40 agrees}
+  dirty_share: {value: 0.8125, source: fitted, note: to the launch probe of the L40 and l2-stream of the A40}
   partial_share: {value: 0.125, source: assumed, note: as on the H100}
   atomic:
     integer_cycles: {value: 1.25, source: assumed, note: as on the H100}

@@ -3,25 +3,26 @@ base: datasheets/gh200
 name: gh200
 description: NVIDIA GH200 96 GB (Hopper GH100, HBM3)
 l1.latency_cycles: {value: 32.5, source: fitted, note: to the latency probe}
-crossbar.latency_cycles: {value: 82.29, source: fitted, note: to the latency probe}
-dram.controller_ns: {value: 122.9, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 341.6, source: fitted, note: to the stream probe}
-launch.warp_interval_cycles: {value: 10.98, source: fitted, note: to the stream probe}
-launch.store_drain_cycles: {value: 8.096, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.02216, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 25.93, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 107, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 20.95, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 49.82, source: fitted, note: to the l2-stream probe}
-l2.rewrite_cycles: {value: 29.77, source: fitted, note: to the l2-stream probe}
-crossbar.latency_spread_cycles: {value: 8.12, source: fitted, note: to the l2-stream probe}
-launch.overhead_ns: {value: 1677, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5853, source: fitted, note: to the launch probe}
+crossbar.latency_cycles: {value: 81.31, source: fitted, note: to the latency probe}
+dram.controller_ns: {value: 122.5, source: fitted, note: to the latency probe}
+launch.block_latency_cycles: {value: 294.5, source: fitted, note: to the l2-stream probe}
+launch.warp_interval_cycles: {value: 6.72, source: fitted, note: to the l2-stream probe}
+launch.store_drain_cycles: {value: 76.46, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.03062, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 258.8, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 97, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 20.53, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 116.7, source: fitted, note: to the l2-stream probe}
+l2.rewrite_cycles: {value: 39.35, source: fitted, note: to the l2-stream probe}
+launch.overhead_ns: {value: 1688, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5911, source: fitted, note: to the launch probe}
 fitted_to:
-  - gh200 l2-stream read block_threads=1024 blocks_per_sm=2 array_kib=1482.5
   - gh200 l2-stream read block_threads=128 blocks_per_sm=2 array_kib=1034.5
-  - gh200 l2-stream read block_threads=256 blocks_per_sm=2 array_kib=1354.5
-  - gh200 l2-stream read block_threads=768 blocks_per_sm=2 array_kib=1162.5
+  - gh200 l2-stream read block_threads=512 blocks_per_sm=2 array_kib=1034.5
+  - gh200 l2-stream read block_threads=512 blocks_per_sm=2 array_kib=1162.5
+  - gh200 l2-stream read block_threads=512 blocks_per_sm=2 array_kib=1226.5
+  - gh200 l2-stream read block_threads=512 blocks_per_sm=2 array_kib=1354.5
+  - gh200 l2-stream read block_threads=512 blocks_per_sm=2 array_kib=1482.5
   - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=330.5
   - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=6026.5
   - gh200 l2-stream write block_threads=1024 blocks_per_sm=2 array_kib=650.5

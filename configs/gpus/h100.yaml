@@ -2,10 +2,10 @@ base: gh200
 description: NVIDIA H100 SXM 80 GB (Hopper GH100, HBM3)
 crossbar:
   gpcs: {value: 8, source: documented}
-  latency_spread_cycles: {value: 22, source: assumed}
 l2:
   size: {value: 50MiB, source: documented}
   slices: {value: 80, source: documented}
+  write_bytes_per_cycle: {value: 56, source: fitted, note: to copy}
   partition_mask: {value: 0xb3000, source: measured, note: h100-microbench}
 dram:
   size: {value: 80GiB, source: documented}

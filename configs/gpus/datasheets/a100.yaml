@@ -49,7 +49,7 @@ launch:
   overhead_ns: {value: 1800, source: assumed, note: between the A40 and the GH200}
   block_interval_ns: {value: 0.7, source: assumed, note: as on the A40}
   block_latency_cycles: {value: 310, source: assumed}
-  warp_interval_cycles: {value: 2, source: assumed}
+  warp_interval_cycles: {value: 4, source: assumed}
 compression:
   kernel_writes: {value: no, source: assumed, note: NVIDIA's sample fills such memory only by copies on this architecture}
   l2_capacity_gain: {value: 2, source: assumed, note: NVIDIA's ceiling for this GPU; an H100 gains nothing}

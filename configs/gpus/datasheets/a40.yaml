@@ -48,6 +48,6 @@ launch:
   overhead_ns: {value: 1500, source: assumed}
   block_interval_ns: {value: 0.7, source: assumed}
   block_latency_cycles: {value: 330, source: assumed}
-  warp_interval_cycles: {value: 2, source: assumed}
+  warp_interval_cycles: {value: 4, source: assumed}
 compression:
   kernel_writes: {value: no, source: assumed, note: NVIDIA's sample fills such memory only by copies on this architecture}

@@ -87,15 +87,16 @@ dram:
   banks: {value: 32, source: assumed}
   refresh_interval_ns: {value: 122, source: assumed, note: each of 32 banks every 3.9 us}
   activate_gap_ns: {value: 2.5, source: measured, note: H100 random_read}
-  controller_ns: {value: 115, source: assumed}
+  controller_ns: {value: 125, source: assumed}
+  bank_refresh_ns: {value: 250, source: assumed}
 launch:
   overhead_ns: {value: 1900, source: assumed}
   cold_ns: {value: 450, source: fitted, note: to H100 empty}
   page_walk_ns: {value: 150, source: fitted, note: to H100 copy}
   max_page_walks: {value: 10, source: fitted, note: to H100 copy and row_read}
   block_interval_ns: {value: 0.6, source: assumed}
-  block_latency_cycles: {value: 350, source: assumed}
-  warp_interval_cycles: {value: 8, source: assumed}
+  block_latency_cycles: {value: 230, source: assumed}
+  warp_interval_cycles: {value: 4.7, source: assumed}
 compression:
   algorithms: {value: [hopper], source: measured, note: the sizes of 7821 lines on an H200}
   unit_bytes: {value: 128, source: measured, note: on an H100}

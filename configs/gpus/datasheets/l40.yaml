@@ -46,6 +46,6 @@ launch:
   overhead_ns: {value: 1100, source: assumed}
   block_interval_ns: {value: 0.53, source: assumed}
   block_latency_cycles: {value: 450, source: assumed}
-  warp_interval_cycles: {value: 2, source: assumed}
+  warp_interval_cycles: {value: 4, source: assumed}
 compression:
   kernel_writes: {value: yes, source: assumed, note: NVIDIA's sample writes such memory from kernels on this architecture}
