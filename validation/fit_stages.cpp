@@ -84,11 +84,11 @@ const std::vector<FitStage>& fit_stages() {
        only_reads_or_writes,
        20},
       {{{"dram.write_batch", 8, 512}, {"dram.turnaround_ns", 1, 100}}, "stream", mixes_reads_and_writes, 6},
-      {{{"l2.write_bytes_per_cycle", 8, 128}}, "l2-stream", saturates_l2_writes, 3},
+      {{{"l2.write_bytes_per_cycle", 8, 256}}, "l2-stream", saturates_l2_writes, 3},
       {{{"l2.rewrite_cycles", 1, 200}}, "l2-stream", rewrites_a_small_array, 3},
       {{{"launch.overhead_ns", 100, 20000}}, "launch", launch_is_mostly_overhead, 10},
       {{{"launch.block_interval_ns", 0.05, 20}}, "launch", launch_has_many_small_blocks, 4},
-      {{{"l2.read_bytes_per_cycle", 16, 128}}, "launch", launch_saturates_l2, 2},
+      {{{"l2.read_bytes_per_cycle", 16, 256}}, "launch", launch_saturates_l2, 2},
   };
   return stages;
 }

@@ -5,16 +5,17 @@ description: NVIDIA L40 (Ada AD102, GDDR6)
 l1.latency_cycles: {value: 34.25, source: fitted, note: to the latency probe}
 crossbar.latency_cycles: {value: 61.74, source: fitted, note: to the latency probe}
 dram.controller_ns: {value: 99.03, source: fitted, note: to the latency probe}
-launch.block_latency_cycles: {value: 397.8, source: fitted, note: to the l2-stream probe}
-launch.store_drain_cycles: {value: 92.34, source: fitted, note: to the stream probe}
-dram.refresh_share: {value: 0.01991, source: fitted, note: to the stream probe}
-dram.bank_refresh_ns: {value: 27.59, source: fitted, note: to the stream probe}
-dram.write_batch: {value: 32, source: fitted, note: to the stream probe}
-dram.turnaround_ns: {value: 8, source: fitted, note: to the stream probe}
-l2.write_bytes_per_cycle: {value: 33.73, source: fitted, note: to the l2-stream probe}
+launch.block_latency_cycles: {value: 398.1, source: fitted, note: to the l2-stream probe}
+launch.store_drain_cycles: {value: 91.83, source: fitted, note: to the stream probe}
+dram.refresh_share: {value: 0.02123, source: fitted, note: to the stream probe}
+dram.bank_refresh_ns: {value: 33.71, source: fitted, note: to the stream probe}
+dram.write_batch: {value: 26, source: fitted, note: to the stream probe}
+dram.turnaround_ns: {value: 12.48, source: fitted, note: to the stream probe}
+l2.write_bytes_per_cycle: {value: 33.86, source: fitted, note: to the l2-stream probe}
 l2.rewrite_cycles: {value: 13.33, source: fitted, note: to the l2-stream probe}
 launch.overhead_ns: {value: 1055, source: fitted, note: to the launch probe}
-launch.block_interval_ns: {value: 0.5274, source: fitted, note: to the launch probe}
+launch.block_interval_ns: {value: 0.5272, source: fitted, note: to the launch probe}
+l2.read_bytes_per_cycle: {value: 132.4, source: fitted, note: to the launch probe}
 fitted_to:
   - l40 l2-stream read block_threads=128 blocks_per_sm=2 array_kib=1162.5
   - l40 l2-stream read block_threads=128 blocks_per_sm=2 array_kib=1482.5
