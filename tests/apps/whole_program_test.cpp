@@ -49,6 +49,8 @@ TEST(ExecSlow, HostAndManagedMemoryCrossTheLink) {
   for (std::string name; lines >> name;) lines >> times[name];
   const double crossing_us = (1 << 20) / 10e3;
   const double kernel_us = times.at("device");
+  // Each of a hundred reads takes 750 ns longer.
+  EXPECT_NEAR(times.at("pinned_chase") - times.at("device_chase"), 75, 10);
   for (const auto& [name, crossings] : std::map<std::string, double>{{"pinned_read", 1},
                                                                      {"pinned_write", 1},
                                                                      {"both_ways", 1},

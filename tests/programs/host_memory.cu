@@ -12,6 +12,12 @@ __global__ void copy(const int* in, int* out) {
   out[blockIdx.x * 256 + threadIdx.x] = in[blockIdx.x * 256 + threadIdx.x];
 }
 
+__global__ void chase(const int* in, int* out) {
+  int at = 0;
+  for (int step = 0; step < 100; ++step) at += 64 + in[at];
+  *out = at;
+}
+
 template <class Step>
 void show(const char* name, Step step) {
   cudaEvent_t start, end;
@@ -37,6 +43,9 @@ int main() {
   show_copy("pinned_read", pinned, out);
   show_copy("pinned_write", in, pinned);
   show_copy("both_ways", registered, pinned);
+  memset(pinned, 0, kBytes), cudaMemset(in, 0, kBytes);
+  show("device_chase", [&] { chase<<<1, 1>>>(in, out); });
+  show("pinned_chase", [&] { chase<<<1, 1>>>(pinned, out); });
 
   show_copy("untouched", in, shared);
   // A system call reads the managed memory.

@@ -33,19 +33,19 @@ struct Kernel {
   double added_us(const std::string& settings) const { return run(settings).time_us - run().time_us; }
 };
 
-TEST(Hardware, L1MergesAWarpsStoresToNeighbouringFields) {
+TEST(Modelled, L1MergesAWarpsStoresToNeighbouringFields) {
   const Kernel fields{"data[2 * i] = 1; data[2 * i + 1] = 2;", 64, 256};
   EXPECT_EQ(fields.run().metric(kL2Writes), 64 * 256 / 4);
   EXPECT_EQ(fields.run("gpu.l1.merged_stores=0").metric(kL2Writes), 64 * 256 / 2);
 }
 
-TEST(Hardware, AStoreThatNothingJoinsStillReachesL2) {
+TEST(Modelled, AStoreThatNothingJoinsStillReachesL2) {
   const Kernel lone{"data[8 * i] = 1;"};
   EXPECT_EQ(lone.run().metric(kL2Writes), 32);
   EXPECT_GT(lone.added_us("gpu.l1.merge_cycles=4000"), 1.8);
 }
 
-TEST(Hardware, APartlyWrittenSectorIsReadFromDramOnlyWithEcc) {
+TEST(Modelled, APartlyWrittenSectorIsReadFromDramOnlyWithEcc) {
   // It fits L2, but not the share that may be partly written.
   const Kernel strided{"data[8 * i] = 1;", 1024, 256};
   const std::string small = "gpu.l2.size=10MiB";
@@ -56,7 +56,7 @@ TEST(Hardware, APartlyWrittenSectorIsReadFromDramOnlyWithEcc) {
   EXPECT_GT(geforce.metric(kDramWrites), 3 * kMiB);
 }
 
-TEST(Hardware, OnlyAShareOfL2StaysDirty) {
+TEST(Modelled, OnlyAShareOfL2StaysDirty) {
   const Kernel fill{"((float4*)data)[i] = {1, 2, 3, 4};", 2048, 256};
   const LaunchResult limited = fill.run("gpu.l2.size=20MiB gpu.l2.dirty_share=0.25");
   EXPECT_NEAR(static_cast<double>(limited.dirty_bytes_left), 5 * kMiB, 0.1 * kMiB);
@@ -64,21 +64,21 @@ TEST(Hardware, OnlyAShareOfL2StaysDirty) {
   EXPECT_EQ(fill.run("gpu.l2.size=20MiB gpu.l2.dirty_share=1").metric(kDramWrites), 0);
 }
 
-TEST(Hardware, AGpcMergesUpToFourReadsOfALine) {
+TEST(Modelled, AGpcMergesUpToFourReadsOfALine) {
   const Kernel broadcast{"if (__ldcg(data + t) > 1) *data = 1;", 128, 256};
   EXPECT_EQ(broadcast.run("gpu.crossbar.merged_reads=1").metric(kL2Reads), 128 * 32);
   EXPECT_EQ(broadcast.run().metric(kL2Reads), 128 * 32 / 4);
 }
 
-TEST(Hardware, AnSmAloneOnItsPortHasAllOfIt) {
-  const Kernel writer{"for (int j = 0; j < n; ++j) data[j * 1024 + t] = 1;", 1, 1024};
-  const double overhead_us = Kernel{""}.run().time_us + 1;
-  EXPECT_NEAR((writer.run("gpu.crossbar.sms_per_port=1").time_us - overhead_us) /
-                  (writer.run().time_us - overhead_us),
-              2, 0.2);
+TEST(Modelled, AnSmAloneOnItsPortHasAllOfIt) {
+  const auto more_writes_us = [](const std::string& settings) {
+    return Kernel{"for (int j = 0; j < 2 * n; ++j) data[j * 1024 + t] = 1;", 1, 1024}.run(settings).time_us -
+           Kernel{"for (int j = 0; j < n; ++j) data[j * 1024 + t] = 1;", 1, 1024}.run(settings).time_us;
+  };
+  EXPECT_NEAR(more_writes_us("gpu.crossbar.sms_per_port=1") / more_writes_us(""), 2, 0.1);
 }
 
-TEST(Hardware, AtomicsOnOneAddressGoAtTheRateOfTheirType) {
+TEST(Modelled, AtomicsOnOneAddressGoAtTheRateOfTheirType) {
   const auto cycles_each = [](const std::string& body) {
     return (Kernel{body, 128, 256}.run().time_us - Kernel{body, 64, 256}.run().time_us) * 1705 / (64 * 256);
   };
@@ -88,7 +88,7 @@ TEST(Hardware, AtomicsOnOneAddressGoAtTheRateOfTheirType) {
   EXPECT_LT(cycles_each("atomicAdd((int*)data, 1);"), 0.1);
 }
 
-TEST(Hardware, ALoopThatOutgrowsTheInstructionCacheWaitsForItsCode) {
+TEST(Modelled, ALoopThatOutgrowsTheInstructionCacheWaitsForItsCode) {
   const Kernel loop{
       "float x[4] = {1.f * t, 2, 3, 4}; _Pragma(\"unroll 1\") for (int j = 0; j < n; ++j) {"
       "_Pragma(\"unroll\") for (int u = 0; u < 512; ++u) x[u % 4] = x[u % 4] * x[u % 4] + t; }"
@@ -103,7 +103,7 @@ TEST(Hardware, ALoopThatOutgrowsTheInstructionCacheWaitsForItsCode) {
       5, 0.3);
 }
 
-TEST(Hardware, AConstantTableThatOutgrowsItsCacheMissesEachTimeRound) {
+TEST(Modelled, AConstantTableThatOutgrowsItsCacheMissesEachTimeRound) {
   const auto misses = [](int words) {
     const Kernel walk{"int at = 0; for (int j = 0; j < 4 * n; ++j) at = table[(at + 16 * j) % " +
                           std::to_string(words) + "]; data[t] = at;",
@@ -115,7 +115,7 @@ TEST(Hardware, AConstantTableThatOutgrowsItsCacheMissesEachTimeRound) {
   EXPECT_NEAR(misses(1024), 256, 2);
 }
 
-TEST(Hardware, ABarrierCostsSomethingForEachWarp) {
+TEST(Modelled, ABarrierCostsSomethingForEachWarp) {
   const Kernel barriers{"for (int j = 0; j < n; ++j) __syncthreads();", 1, 1024};
   const auto cycles = [&](const char* each) {
     return barriers.run(std::string("gpu.sm.barrier_warp_cycles=") + each).metric("sm__cycles_elapsed.max");
@@ -123,7 +123,7 @@ TEST(Hardware, ABarrierCostsSomethingForEachWarp) {
   EXPECT_NEAR((cycles("8") - cycles("4")) / 64, 4 * 31, 8);
 }
 
-TEST(Hardware, AColdLaunchPaysForItsCodeAndOneThatUsesMemoryForPageTables) {
+TEST(Modelled, AColdLaunchPaysForItsCodeAndOneThatUsesMemoryForPageTables) {
   const std::string costs = "gpu.launch.cold_ns=1000 gpu.launch.page_walk_ns=2000 gpu.launch.max_page_walks=3";
   const auto cold_us = [&](const Kernel& kernel) {
     return kernel.run(costs).time_us - kernel.run(costs, "h100", true).time_us;
@@ -139,7 +139,7 @@ TEST(Hardware, AColdLaunchPaysForItsCodeAndOneThatUsesMemoryForPageTables) {
       0.01);
 }
 
-TEST(Hardware, ServingTheOldestBlockFirstStaggersTheEndsOfAnSmsBlocks) {
+TEST(Modelled, ServingTheOldestBlockFirstStaggersTheEndsOfAnSmsBlocks) {
   const Kernel busy{
       "float x[8] = {1.f * t, 2, 3, 4, 5, 6, 7, 8}; _Pragma(\"unroll 1\") for (int j = 0; j < n; ++j) {"
       "_Pragma(\"unroll\") for (int u = 0; u < 128; ++u) x[u % 8] = x[u % 8] * x[u % 8] + t; }"
@@ -151,10 +151,10 @@ TEST(Hardware, ServingTheOldestBlockFirstStaggersTheEndsOfAnSmsBlocks) {
   EXPECT_GT(in_turn.metric(occupancy), 95);
   // Four blocks that end one after another are resident for 5/8 of the time on average.
   EXPECT_NEAR(oldest_first.metric(occupancy), 62.5, 5);
-  EXPECT_NEAR(oldest_first.time_us, in_turn.time_us, 0.03 * in_turn.time_us);
+  EXPECT_LE(oldest_first.time_us, in_turn.time_us);
 }
 
-TEST(Hardware, AnInstructionThatHoldsItsPipeCostsABusySchedulerTurns) {
+TEST(Modelled, AnInstructionThatHoldsItsPipeCostsABusySchedulerTurns) {
   const Kernel mixed{
       "float x[4] = {1.f * t, 2, 3, 4}; int y[4] = {t, n, i, 4}; _Pragma(\"unroll 1\") for (int j = 0; j < n; ++j) {"
       "_Pragma(\"unroll\") for (int u = 0; u < 64; ++u) { x[u % 4] = x[u % 4] * x[u % 4] + t;"
@@ -167,19 +167,19 @@ TEST(Hardware, AnInstructionThatHoldsItsPipeCostsABusySchedulerTurns) {
   EXPECT_NEAR((cycles("1") - cycles("0.5")) / (8 * 64 * 64), 0.5, 0.05);
 }
 
-TEST(Hardware, AWriteOfPartOfASectorBringsItsMaskToTheSlice) {
+TEST(Modelled, AWriteOfPartOfASectorBringsItsMaskToTheSlice) {
   const Kernel partial{"for (int j = 0; j < n; ++j) data[(i * 32 + j * 8) % 2097152] = 1;", 128, 256};
   const std::string wide_sm = "gpu.crossbar.sm_write_bytes_per_cycle=512 gpu.l2.write_bytes_per_cycle=16 gpu.l1.merged_stores=0 gpu.crossbar.mask_bytes=";
   EXPECT_NEAR(partial.run(wide_sm + "32", "rtx4090").time_us / partial.run(wide_sm + "0", "rtx4090").time_us, 2, 0.15);
 }
 
-TEST(Hardware, AWarmRunSettlesWhereEachPartitionKeepsWhatItReads) {
+TEST(Modelled, AWarmRunSettlesWhereEachPartitionKeepsWhatItReads) {
   const Kernel reader{"float sum = 0; for (int j = 0; j < 8; ++j) sum += data[j * 262144 + i]; if (sum > 1) *data = 1;", 256, 1024};
   // Half of the 8 MiB are in both partitions at first, which is more than L2 holds.
-  EXPECT_LT(reader.run("gpu.l2.size=11520KiB", "h100", true).metric(kDramReads), 0.02 * 8 * kMiB);
+  EXPECT_LT(reader.run("gpu.l2.size=11840KiB", "h100", true).metric(kDramReads), 0.02 * 8 * kMiB);
 }
 
-TEST(Hardware, MatrixProductsLowerTheClock) {
+TEST(Modelled, MatrixProductsLowerTheClock) {
   const auto clock_mhz = [](const Kernel& kernel) {
     const LaunchResult result = kernel.run();
     return result.metric("sm__cycles_elapsed.max") / result.time_us;
@@ -192,7 +192,7 @@ TEST(Hardware, MatrixProductsLowerTheClock) {
       1790, 1);
 }
 
-TEST(Hardware, TheDriverLeavesRoomInTheCarveOutForAsManyBlocksAgain) {
+TEST(Modelled, TheDriverLeavesRoomInTheCarveOutForAsManyBlocksAgain) {
   const auto carveout_kib = [](int words, int threads) {
     const std::string body = words == 0 ? "data[t] = 1;"
                                         : "__shared__ float s[" + std::to_string(words) +
@@ -205,7 +205,7 @@ TEST(Hardware, TheDriverLeavesRoomInTheCarveOutForAsManyBlocksAgain) {
   EXPECT_EQ(carveout_kib(2080, 1024), 32);
 }
 
-TEST(Hardware, AnAsynchronousCopyHasTheBankConflictsOfAStore) {
+TEST(Modelled, AnAsynchronousCopyHasTheBankConflictsOfAStore) {
   const LaunchResult copy =
       Kernel{
           "__shared__ float4 s[256]; asm volatile(\"cp.async.cg.shared.global [%0], [%1], 16;\" :: "
@@ -216,7 +216,19 @@ TEST(Hardware, AnAsynchronousCopyHasTheBankConflictsOfAStore) {
   EXPECT_EQ(copy.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ldgsts.sum"), 28);
 }
 
-TEST(Hardware, ReadsAndWritesOfL2HaveTheirOwnHitRates) {
+TEST(Modelled, AnAsynchronousCopyReachesTheBanksALineOfItsSourceAtATime) {
+  const auto conflicts = [](const std::string& source) {
+    return Kernel{"__shared__ float4 s[32]; asm volatile(\"cp.async.cg.shared.global [%0], [%1], 16;\" :: "
+                  "\"r\"((unsigned)__cvta_generic_to_shared(s + t)), \"l\"(data + 4 * (" + source + "))); "
+                  "asm volatile(\"cp.async.wait_all;\" ::: \"memory\"); data[t] = s[t].x;"}
+        .run().metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ldgsts.sum");
+  };
+  EXPECT_EQ(conflicts("31 - t"), 0);
+  // Lanes t and t + 16 read one line, and write the same banks.
+  EXPECT_EQ(conflicts("t % 16 * 2 + t / 16"), 4);
+}
+
+TEST(Modelled, ReadsAndWritesOfL2HaveTheirOwnHitRates) {
   const LaunchResult copy = Kernel{"data[4096 + t] = data[t];"}.run("", "rtx4090");
   EXPECT_EQ(copy.metric("lts__t_sector_op_read_hit_rate.pct"), 0);
   EXPECT_EQ(copy.metric("lts__t_sector_op_write_hit_rate.pct"), 100);

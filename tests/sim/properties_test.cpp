@@ -109,7 +109,10 @@ TEST_P(RandomLaunch, BytesAreConservedFromLevelToLevel) {
   EXPECT_EQ(in.l1_l2.read / sector,
             launch.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum") -
                 launch.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum"));
-  EXPECT_EQ(out.l1_l2.write / sector, launch.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"));
+  const double stored_sectors = launch.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum");
+  EXPECT_LE(out.l1_l2.write / sector, stored_sectors);
+  const RunResult unmerged = run_cuda(kKernel, trial.launch, trial.gpu, trial.settings + " gpu.l1.merged_stores=0", {.exact = true});
+  EXPECT_EQ(unmerged.launches.front().buffers[1].traffic.l1_l2.write / sector, stored_sectors);
   EXPECT_EQ(in.l1_l2.write + in.l2_dram.write + out.l1_l2.read, 0);
 
   const double overfetch = std::clamp(config.l2.fetch_bytes, config.sector_bytes, config.line_bytes) / sector;

@@ -25,7 +25,7 @@ TEST(Roofs, ReadsAndWritesTogetherStayUnderTheRoofOfL2) {
 TEST(Roofs, ReadsThatCompletePartlyWrittenSectorsTakeTheirTime) {
   const std::string source =
       "__global__ void k(float* out) { out[(blockIdx.x * 256 + threadIdx.x) * 2] = 1; }";
-  for (const std::string gpu : {"rtx4090", "h100"}) {
+  for (const std::string gpu : {"l40", "h100"}) {
     const LaunchResult launch =
         run_cuda(source, {.grid = "8192", .block = "256", .arguments = {"out=f32[4194304]"}}, gpu,
                  "gpu.l2.size=2MiB", {.exact = true})

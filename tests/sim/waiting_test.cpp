@@ -30,7 +30,7 @@ LaunchResult chain(int blocks, const std::string& settings = "") {
 TEST(Waiting, AWaitForALaterBlockTakesThatBlocksTimeAndNotTheHostsPolls) {
   const LaunchResult one = chain(1);
   const LaunchResult many = chain(20);
-  EXPECT_NEAR(many.time_us / one.time_us, 20, 2);
+  EXPECT_NEAR((many.time_us - one.time_us) / (chain(2).time_us - one.time_us), 19, 1.9);
   EXPECT_NEAR(many.metric("smsp__inst_executed.sum") / one.metric("smsp__inst_executed.sum"), 20, 0.2);
 }
 

@@ -88,7 +88,7 @@ TEST(Mechanisms, WritesToL2AreLimitedByItsSlices) {
   const ProbeInputs writes{"write", {{"block_threads", 768}, {"blocks_per_sm", 2}, {"array_kib", 2000}}};
   // Three laps in four touch nine sectors for every eight.
   EXPECT_NEAR(
-      predict("l2-stream", writes, {{"l2.write_bytes_per_cycle", "8"}, {"l2.clock_mhz", "1000"}}) / (48 * 8),
+      predict("l2-stream", writes, {{"l2.write_bytes_per_cycle", "8"}, {"l2.clock_mhz", "1000"}, {"crossbar.mask_bytes", "0"}}) / (48 * 8),
       32.0 / 35, 0.03);
 }
 
@@ -102,13 +102,14 @@ TEST(Mechanisms, TurnaroundCostsOnlyAMixOfReadsAndWrites) {
   EXPECT_LT(loss("read"), 0.01);
 }
 
-TEST(LeastSquares, KeepsToItsBoundsAndNamesWhatItCannotDetermine) {
+TEST(LeastSquares, LeavesWhatItCannotDetermineOrWouldPutOnABound) {
   std::vector<Unknown> unknowns{{1, 0.1, 100}, {1, 0.1, 2}, {5, 0.1, 100}};
   fit_least_squares(unknowns, [](const std::vector<double>& v) {
     return std::vector{std::log(v[0] / 7), std::log(v[1] / 3)};
   });
   EXPECT_NEAR(unknowns[0].value, 7, 0.01);
-  EXPECT_NEAR(unknowns[1].value, 2, 1e-9);
+  EXPECT_FALSE(unknowns[1].determined);
+  EXPECT_EQ(unknowns[1].value, 1);
   EXPECT_FALSE(unknowns[2].determined);
   EXPECT_EQ(unknowns[2].value, 5);
 }

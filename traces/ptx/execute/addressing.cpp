@@ -128,6 +128,11 @@ void add_to_trace(const Op& op, Warp& warp, Space space, LaneMask lanes, LaneAdd
   if (!op.traced) return;
   for (uint64_t lane = 0; space == Space::kLocal && lane < kWarpSize; ++lane)
     addresses[lane] = interleaved_local_address(addresses[lane], op.bytes, lane);
+  if (space == Space::kShared && warp.copy_order) [[unlikely]] {
+    const LaneAddresses own = addresses;
+    for (size_t place = 0; place < kWarpSize; ++place) addresses[place] = own[(*warp.copy_order)[place]];
+    warp.copy_order.reset();
+  }
   warp.stream.add_access(space, lanes, addresses, continues);
 }
 

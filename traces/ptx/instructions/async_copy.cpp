@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "traces/ptx/execute/address_fault.hpp"
 #include "traces/ptx/execute/addressing.hpp"
 #include "traces/ptx/execute/lanewise.hpp"
@@ -26,6 +28,26 @@ void resolve_shortened(const Op& op, Warp& warp, const std::array<uint32_t, kWar
   });
 }
 
+/// The data arrives a line at a time, so the lanes that read one line go to the banks together.
+void order_by_source_line(const Op& op, Warp& warp, LaneMask reading) {
+  constexpr uint64_t kLineBytes = 128;
+  std::array<uint64_t, kWarpSize> lines;
+  for (size_t lane = 0; lane < kWarpSize; ++lane)
+    lines[lane] = (read_lane<uint64_t>(warp.row(op, op.outputs), lane) + op.offset) / kLineBytes;
+  if (!op.traced || std::ranges::is_sorted(lines)) return;
+  std::array<uint8_t, kWarpSize>& order = warp.copy_order.emplace();
+  std::iota(order.begin(), order.end(), 0);
+  for (LaneMask left = reading, places = reading; left != 0;) {
+    const uint64_t line = lines[std::countr_zero(left)];
+    for_each_bit(left, [&](int lane) {
+      if (lines[lane] != line) return;
+      order[std::countr_zero(places)] = static_cast<uint8_t>(lane);
+      places &= places - 1;
+      left &= ~(1U << lane);
+    });
+  }
+}
+
 /// The second input is how many bytes each lane reads. Zeros make up the rest.
 template <bool MovesData>
 void read_source(const Op& op, Warp& warp) {
@@ -48,6 +70,7 @@ void read_source(const Op& op, Warp& warp) {
     warp.block->resolve(op, warp, "load", pointers);
   }
   warp.lanes = active;
+  order_by_source_line(op, warp, reading);
   if (!MovesData) return;
   std::array<std::array<uint32_t, 4>, kWarpSize> words;
   for (int lane = 0; lane < kWarpSize; ++lane) {
