@@ -123,7 +123,7 @@ struct Instruction {
   /// pending. It is 1 for a signal to a whole cluster, for the test of an mbarrier, and for a multiply or a
   /// shuffle that takes a second pass.
   uint32_t parameter = 0;
-  uint16_t operations = 0;  ///< Floating-point or matrix operations in each lane. A multiply-add is two.
+  uint16_t operations = 0;   ///< Floating-point or matrix operations in each lane. A multiply-add is two.
   uint8_t stall_cycles = 0;  ///< The least time until the warp's next instruction, where ptxas has set one.
 };
 

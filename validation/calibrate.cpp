@@ -72,7 +72,8 @@ std::vector<bool> fit_stage(const FitStage& stage, const Rows& rows, GpuConfig& 
   std::vector<Unknown> unknowns;
   unknowns.reserve(stage.keys.size());
   for (const FitStage::Key& key : stage.keys) {
-    Unknown& unknown = unknowns.emplace_back(Unknown{*parse_number(key_of(key.name).text(config)), key.minimum, key.maximum});
+    Unknown& unknown = unknowns.emplace_back(
+        Unknown{*parse_number(key_of(key.name).text(config)), key.minimum, key.maximum});
     // The nearest slice's latency may not fall below zero.
     if (key.name == std::string_view("crossbar.latency_cycles"))
       unknown.minimum = std::max(unknown.minimum, config.crossbar.latency_spread_cycles / 1.99);

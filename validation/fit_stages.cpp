@@ -44,7 +44,8 @@ bool rewrites_a_small_array(Config config, Inputs inputs) {
 }
 
 bool waits_for_l2(Config config, Inputs inputs) {
-  return inputs.kernel == "read" && occupancy(config, inputs) <= 0.5 && inputs.numbers.at("array_kib") > 1000 &&
+  return inputs.kernel == "read" && occupancy(config, inputs) <= 0.5 &&
+         (inputs.numbers.at("array_kib") > 1000 || share_of(config.l2.size, inputs, "array_kib") > 0.3) &&
          inputs.numbers.at("array_kib") < 1500 && share_of(config.l2.size, inputs, "array_kib") < 0.4;
 }
 
@@ -76,7 +77,10 @@ const std::vector<FitStage>& fit_stages() {
       {{{"crossbar.latency_cycles", 5, 500}}, "latency", fits_near_l2, 2},
       {{{"dram.controller_ns", 10, 1000}}, "latency", exceeds_l2, 2},
       // In a stream from DRAM, a slow start of blocks cannot be told from long refreshes.
-      {{{"launch.block_latency_cycles", 20, 5000}, {"launch.warp_interval_cycles", 0.5, 32}}, "l2-stream", waits_for_l2, 6},
+      {{{"launch.block_latency_cycles", 20, 5000}, {"launch.warp_interval_cycles", 0.5, 32}},
+       "l2-stream",
+       waits_for_l2,
+       6},
       {{{"launch.store_drain_cycles", 5, 1000},
         {"dram.refresh_share", 0.002, 0.3},
         {"dram.bank_refresh_ns", 5, 600}},

@@ -51,7 +51,8 @@ class Fit {
   /// An unknown that ends at a bound stands in for something else, or the rows give it no limit.
   std::optional<size_t> first_at_a_bound() const {
     for (Index i = 0; i < logs_.size(); ++i) {
-      if ((*unknowns_)[i].determined && std::min(logs_[i] - lower_[i], upper_[i] - logs_[i]) < kAtBound) return i;
+      if ((*unknowns_)[i].determined && std::min(logs_[i] - lower_[i], upper_[i] - logs_[i]) < kAtBound)
+        return i;
     }
     return std::nullopt;
   }

@@ -15,9 +15,9 @@ constexpr int kPipeCount = 7;
 
 /// What a run of instructions asks of its scheduler.
 struct SegmentCost {
-  Time issue = 0;                       ///< One cycle per instruction.
-  Time lost = 0;  ///< Turns in which, among several warps, each that is ready wants a busy pipe.
-  Time alone = 0;                       ///< The duration with no other warp present, dependencies included.
+  Time issue = 0;  ///< One cycle per instruction.
+  Time lost = 0;   ///< Turns in which, among several warps, each that is ready wants a busy pipe.
+  Time alone = 0;  ///< The duration with no other warp present, dependencies included.
   std::array<Time, kPipeCount> pipe{};  ///< How long each pipe is held.
   uint32_t used_pipes = 0;              ///< A bit for each that is.
 

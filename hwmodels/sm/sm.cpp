@@ -180,8 +180,9 @@ void Sm::on_ready(Time now, Warp& warp) {
   const WarpState throttle = warp.step->may_reach_l2 ? WarpState::kLgThrottle : WarpState::kMioThrottle;
   std::vector<Contenders::Entry>& entries = contenders_[warp.scheduler].entries;
   const uint64_t rank = blocks_[warp.block].number;
-  entries.insert(std::ranges::find_if(entries, [&](const Contenders::Entry& other) { return other.age_rank <= rank; }),
-                 {rank, warp.id, uses_mio, queue_free > port_free ? throttle : WarpState::kNotSelected});
+  entries.insert(
+      std::ranges::find_if(entries, [&](const Contenders::Entry& other) { return other.age_rank <= rank; }),
+      {rank, warp.id, uses_mio, queue_free > port_free ? throttle : WarpState::kNotSelected});
   warp.stalled_since = now;
   choose_at(turn - choice_slack_, warp.scheduler);
 }
@@ -195,7 +196,8 @@ void Sm::on_ready(Time now, Warp& warp) {
     const Time queue_free = lsu_.has_room_at(static_cast<int>(scheduler));
     auto chosen = entries.rbegin();
     while (queue_free - now > choice_slack_ && chosen != entries.rend() && chosen->uses_mio) ++chosen;
-    if (chosen == entries.rend()) return choose_at(std::max(port_free, queue_free) - choice_slack_, scheduler);
+    if (chosen == entries.rend())
+      return choose_at(std::max(port_free, queue_free) - choice_slack_, scheduler);
     if (port_free - now > choice_slack_) return choose_at(port_free - choice_slack_, scheduler);
     Warp& warp = warps_[chosen->warp];
     warp.charge(chosen->state, now - warp.stalled_since);

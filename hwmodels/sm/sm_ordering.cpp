@@ -62,7 +62,9 @@ void Sm::issue_with_semaphores(Time now, Warp& warp, const Instruction& instruct
     }
     if (instruction.op == OpClass::kSignalAfterCopies) signal_after_copies(now, warp, semaphore);
     if (instruction.op != OpClass::kGroupTensor) continue;
-    const Time duration = clock.cycles(std::max(instruction.parameter * config.schedulers / config.tensor.group_macs_per_cycle, config.tensor.group_min_cycles));
+    const Time duration =
+        clock.cycles(std::max(instruction.parameter * config.schedulers / config.tensor.group_macs_per_cycle,
+                              config.tensor.group_min_cycles));
     const Time end = std::max(schedulers_[warp.scheduler].hold(Pipe::kTensor, now, duration),
                               lsu_.read_operands(now, semaphore.count));
     signal(now, end + clock.cycles(config.tensor.latency_cycles + config.tensor.group_latency_cycles), block,

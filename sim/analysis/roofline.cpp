@@ -48,7 +48,7 @@ Roofline::Level l2_level(const GpuConfig& config, const Totals& totals) {
       {(reads / config.l2.read_bytes_per_cycle + writes / config.l2.write_bytes_per_cycle) / config.l2.slices,
        std::max(reads, writes) / links.gpc_bytes_per_cycle / std::min(links.gpcs, config.sm.count),
        std::max(reads / links.sm_read_bytes_per_cycle, writes / links.sm_write_bytes_per_cycle) /
-           config.sm.count});
+           (ceil_div(config.sm.count, links.sms_per_port) * links.sms_per_port)});
   return {std::round(bytes), config.l2.clock_mhz / 1000 / cycles_per_byte};
 }
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr double kOrdinaryDrainWaves = 2;
 constexpr double kLateShare = 0.2;
+constexpr double kLittleShare = 0.01;
 constexpr double kMostTimeDoubt = 0.03;
 constexpr double kMostTrafficDoubt = 0.025;
 /// Traffic one way that hardly counts is measured against this share of that both ways.
@@ -42,8 +43,15 @@ bool is_trusted(const TimedGpu& gpu, const Extrapolation::Total& skipped, Time e
   const double wave_writes =
       (written + static_cast<double>(gpu.l2->dirty_sectors()) * sector_bytes) / surveyed[Trait::kWaves];
   const double late_writes = skipped.cuts_waves && written > 0 ? kLateShare * wave_writes : 0;
+  // Timing resumes with stale lines in L1, so each SM may fetch a block's lines again that writes have driven
+  // from L2.
+  const double block_bytes =
+      tally.sum(Counter::kTimedSectors) * sector_bytes / static_cast<double>(gpu.launch->grid.count());
+  const bool reads_little =
+      tally.sum(Counter::kDramReadBytes) < kLittleShare * both && tally.sum(Counter::kL1HitSectors) > 0;
+  const double refetched = reads_little ? gpu.config->sm.count * block_bytes : 0;
   return skipped.time_error <= kMostTimeDoubt * (static_cast<double>(end) + skipped.time) &&
-         is_close(Counter::kDramReadBytes, Trait::kDramReadSectors, 0) &&
+         is_close(Counter::kDramReadBytes, Trait::kDramReadSectors, refetched) &&
          is_close(Counter::kDramWriteBytes, Trait::kDramWriteSectors, late_writes);
 }
 

@@ -23,7 +23,8 @@ class LaunchOverhead {
         (tally.sum(Counter::kBridgeSectors) - tally.sum(Counter::kBridgeHitSectors)) * config.sector_bytes;
     const LaunchConfig& launch = config.launch;
     if (!is_cold) return launch.overhead_ns;
-    const double new_bytes = tally.sum(Counter::kDramReadBytes) + tally.sum(Counter::kL2WriteSectors) * config.sector_bytes;
+    const double new_bytes =
+        tally.sum(Counter::kDramReadBytes) + tally.sum(Counter::kL2WriteSectors) * config.sector_bytes;
     const double walks = std::min<double>(new_bytes / kPageBytes, launch.max_page_walks);
     return launch.overhead_ns + launch.cold_ns + walks * launch.page_walk_ns;
   }

@@ -83,10 +83,11 @@ double added_latency_us(const GpuConfig& config, const LaunchResult& launch, dou
     memory_cycles += name.ends_with("long_scoreboard_per_issue_active.ratio") ? value : 0;
   }
   if (host_read_bytes == 0 || memory_cycles == 0) return 0;
-  const double trip_ns = 1000 * config.l2_round_trip_cycles() / config.sm.clock_mhz + config.dram.controller_ns +
-                         config.dram.activate_ns + config.dram.read_ns;
+  const double trip_ns = 1000 * config.l2_round_trip_cycles() / config.sm.clock_mhz +
+                         config.dram.controller_ns + config.dram.activate_ns + config.dram.read_ns;
   const double waiting_us = (launch.time_us - config.launch.overhead_ns / 1000) * memory_cycles / all_cycles;
-  return waiting_us * std::min(host_read_bytes / launch.traffic.l1_l2.read, 1.0) * config.host_link_latency_ns / trip_ns;
+  return waiting_us * std::min(host_read_bytes / launch.traffic.l1_l2.read, 1.0) *
+         config.host_link_latency_ns / trip_ns;
 }
 
 }  // namespace
@@ -110,7 +111,8 @@ LinkEffect add_host_link(const GpuConfig& config, const LinkUse& use, LaunchResu
   const double latency_us = added_latency_us(config, launch, direct.read);
   const bool limits_kernel = overhead_us + direct_us > launch.time_us || latency_us > launch.time_us;
   const double link_us = link_time_us(config, migrated) + direct_us;
-  const double time_us = std::max(launch.time_us + latency_us, overhead_us + direct_us) + link_time_us(config, migrated);
+  const double time_us =
+      std::max(launch.time_us + latency_us, overhead_us + direct_us) + link_time_us(config, migrated);
 
   std::vector<std::string> parts;
   for (const auto& [bytes, what] :

@@ -89,7 +89,7 @@ TEST(ExecSlow, HostAndManagedMemoryCrossTheLink) {
   EXPECT_EQ(pinned["physical_bytes"]["l2_dram"]["read"], 0);
   for (const nlohmann::json& line : pinned["lines"]) EXPECT_EQ(line["metrics"]["dram__bytes_read.sum"], 0);
   EXPECT_EQ(run["launches"][2]["dirty_bytes_left_in_l2"], 0);
-  EXPECT_EQ(run["host_link_bytes"], 8 << 20);
+  EXPECT_EQ(run["host_link_bytes"], (8 << 20) + 100 * 32);
 }
 
 TEST(ExecSlow, HoweverAProgramEndsItsLaunchesSoFarAreReported) {

@@ -95,7 +95,8 @@ TEST(Modelled, ALoopThatOutgrowsTheInstructionCacheWaitsForItsCode) {
       "data[t] = x[0] + x[1] + x[2] + x[3];"};
   const char* waits = "smsp__average_warps_issue_stalled_no_instruction_per_issue_active.ratio";
   // The first of 64 rounds fetches it.
-  EXPECT_NEAR(loop.run("gpu.sm.code_cache.size=64KiB gpu.sm.code_cache.miss_cycles=33").metric(waits), 0.5, 0.05);
+  EXPECT_NEAR(loop.run("gpu.sm.code_cache.size=64KiB gpu.sm.code_cache.miss_cycles=33").metric(waits), 0.5,
+              0.05);
   const std::string small = "gpu.sm.code_cache.size=4KiB gpu.sm.code_cache.miss_cycles=3 ";
   EXPECT_NEAR(loop.run(small).metric(waits), 2, 0.2);
   EXPECT_NEAR(
@@ -124,7 +125,8 @@ TEST(Modelled, ABarrierCostsSomethingForEachWarp) {
 }
 
 TEST(Modelled, AColdLaunchPaysForItsCodeAndOneThatUsesMemoryForPageTables) {
-  const std::string costs = "gpu.launch.cold_ns=1000 gpu.launch.page_walk_ns=2000 gpu.launch.max_page_walks=3";
+  const std::string costs =
+      "gpu.launch.cold_ns=1000 gpu.launch.page_walk_ns=2000 gpu.launch.max_page_walks=3";
   const auto cold_us = [&](const Kernel& kernel) {
     return kernel.run(costs).time_us - kernel.run(costs, "h100", true).time_us;
   };
@@ -156,7 +158,8 @@ TEST(Modelled, ServingTheOldestBlockFirstStaggersTheEndsOfAnSmsBlocks) {
 
 TEST(Modelled, AnInstructionThatHoldsItsPipeCostsABusySchedulerTurns) {
   const Kernel mixed{
-      "float x[4] = {1.f * t, 2, 3, 4}; int y[4] = {t, n, i, 4}; _Pragma(\"unroll 1\") for (int j = 0; j < n; ++j) {"
+      "float x[4] = {1.f * t, 2, 3, 4}; int y[4] = {t, n, i, 4}; _Pragma(\"unroll 1\") for (int j = 0; j < "
+      "n; ++j) {"
       "_Pragma(\"unroll\") for (int u = 0; u < 64; ++u) { x[u % 4] = x[u % 4] * x[u % 4] + t;"
       "y[u % 4] = __byte_perm(y[u % 4], t, n); } }"
       "data[t] = x[0] + x[1] + x[2] + x[3] + (y[0] ^ y[1] ^ y[2] ^ y[3]);",
@@ -169,12 +172,17 @@ TEST(Modelled, AnInstructionThatHoldsItsPipeCostsABusySchedulerTurns) {
 
 TEST(Modelled, AWriteOfPartOfASectorBringsItsMaskToTheSlice) {
   const Kernel partial{"for (int j = 0; j < n; ++j) data[(i * 32 + j * 8) % 2097152] = 1;", 128, 256};
-  const std::string wide_sm = "gpu.crossbar.sm_write_bytes_per_cycle=512 gpu.l2.write_bytes_per_cycle=16 gpu.l1.merged_stores=0 gpu.crossbar.mask_bytes=";
-  EXPECT_NEAR(partial.run(wide_sm + "32", "rtx4090").time_us / partial.run(wide_sm + "0", "rtx4090").time_us, 2, 0.15);
+  const std::string wide_sm =
+      "gpu.crossbar.sm_write_bytes_per_cycle=512 gpu.l2.write_bytes_per_cycle=16 gpu.l1.merged_stores=0 "
+      "gpu.crossbar.mask_bytes=";
+  EXPECT_NEAR(partial.run(wide_sm + "32", "rtx4090").time_us / partial.run(wide_sm + "0", "rtx4090").time_us,
+              2, 0.15);
 }
 
 TEST(Modelled, AWarmRunSettlesWhereEachPartitionKeepsWhatItReads) {
-  const Kernel reader{"float sum = 0; for (int j = 0; j < 8; ++j) sum += data[j * 262144 + i]; if (sum > 1) *data = 1;", 256, 1024};
+  const Kernel reader{
+      "float sum = 0; for (int j = 0; j < 8; ++j) sum += data[j * 262144 + i]; if (sum > 1) *data = 1;", 256,
+      1024};
   // Half of the 8 MiB are in both partitions at first, which is more than L2 holds.
   EXPECT_LT(reader.run("gpu.l2.size=11840KiB", "h100", true).metric(kDramReads), 0.02 * 8 * kMiB);
 }
@@ -218,10 +226,14 @@ TEST(Modelled, AnAsynchronousCopyHasTheBankConflictsOfAStore) {
 
 TEST(Modelled, AnAsynchronousCopyReachesTheBanksALineOfItsSourceAtATime) {
   const auto conflicts = [](const std::string& source) {
-    return Kernel{"__shared__ float4 s[32]; asm volatile(\"cp.async.cg.shared.global [%0], [%1], 16;\" :: "
-                  "\"r\"((unsigned)__cvta_generic_to_shared(s + t)), \"l\"(data + 4 * (" + source + "))); "
-                  "asm volatile(\"cp.async.wait_all;\" ::: \"memory\"); data[t] = s[t].x;"}
-        .run().metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ldgsts.sum");
+    return Kernel{
+        "__shared__ float4 s[32]; asm volatile(\"cp.async.cg.shared.global [%0], [%1], 16;\" :: "
+        "\"r\"((unsigned)__cvta_generic_to_shared(s + t)), \"l\"(data + 4 * (" +
+        source +
+        "))); "
+        "asm volatile(\"cp.async.wait_all;\" ::: \"memory\"); data[t] = s[t].x;"}
+        .run()
+        .metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ldgsts.sum");
   };
   EXPECT_EQ(conflicts("31 - t"), 0);
   // Lanes t and t + 16 read one line, and write the same banks.

@@ -106,13 +106,20 @@ TEST_P(RandomLaunch, BytesAreConservedFromLevelToLevel) {
   expect_parts_add_up(launch);
 
   EXPECT_EQ(in.logical.read, 4 * trial.threads_times_rounds);
-  EXPECT_EQ(in.l1_l2.read / sector,
-            launch.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum") -
-                launch.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum"));
+  const auto missed_sectors = [](const LaunchResult& one) {
+    return one.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum") -
+           one.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum");
+  };
+  EXPECT_LE(in.l1_l2.read / sector, missed_sectors(launch));
+  EXPECT_GE(in.l1_l2.read / sector * config.crossbar.merged_reads, missed_sectors(launch));
   const double stored_sectors = launch.metric("l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum");
   EXPECT_LE(out.l1_l2.write / sector, stored_sectors);
-  const RunResult unmerged = run_cuda(kKernel, trial.launch, trial.gpu, trial.settings + " gpu.l1.merged_stores=0", {.exact = true});
-  EXPECT_EQ(unmerged.launches.front().buffers[1].traffic.l1_l2.write / sector, stored_sectors);
+  const LaunchResult unmerged =
+      run_cuda(kKernel, trial.launch, trial.gpu,
+               trial.settings + " gpu.l1.merged_stores=0 gpu.crossbar.merged_reads=1", {.exact = true})
+          .launches.front();
+  EXPECT_EQ(unmerged.buffers[0].traffic.l1_l2.read / sector, missed_sectors(unmerged));
+  EXPECT_EQ(unmerged.buffers[1].traffic.l1_l2.write / sector, stored_sectors);
   EXPECT_EQ(in.l1_l2.write + in.l2_dram.write + out.l1_l2.read, 0);
 
   const double overfetch = std::clamp(config.l2.fetch_bytes, config.sector_bytes, config.line_bytes) / sector;

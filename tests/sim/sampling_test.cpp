@@ -63,7 +63,7 @@ TEST(SamplingSlow, PartlyWrittenSectorsCostTheSameInTrafficAndInAdvice) {
   const std::string source =
       "__global__ void k(float* out) { out[(blockIdx.x * 256 + threadIdx.x) * 2] = 1; }";
   const auto run = [&](bool exact) {
-    return run_cuda(source, {.grid = "8192", .block = "256", .arguments = {"out=f32[8388608]"}}, "rtx4090",
+    return run_cuda(source, {.grid = "8192", .block = "256", .arguments = {"out=f32[8388608]"}}, "l40",
                     kSmallGpu, {.exact = exact, .advise = true});
   };
   const RunResult exact = run(true);

@@ -88,7 +88,9 @@ TEST(Mechanisms, WritesToL2AreLimitedByItsSlices) {
   const ProbeInputs writes{"write", {{"block_threads", 768}, {"blocks_per_sm", 2}, {"array_kib", 2000}}};
   // Three laps in four touch nine sectors for every eight.
   EXPECT_NEAR(
-      predict("l2-stream", writes, {{"l2.write_bytes_per_cycle", "8"}, {"l2.clock_mhz", "1000"}, {"crossbar.mask_bytes", "0"}}) / (48 * 8),
+      predict("l2-stream", writes,
+              {{"l2.write_bytes_per_cycle", "8"}, {"l2.clock_mhz", "1000"}, {"crossbar.mask_bytes", "0"}}) /
+          (48 * 8),
       32.0 / 35, 0.03);
 }
 
@@ -180,6 +182,7 @@ TEST(CalibrateSlow, RecoversKnownValuesFromSimulatedMeasurements) {
   for (const double kib : {16, 400, 50000}) add("latency", cycle_of(kib));
   for (const double threads : {32, 128, 384, 768}) {
     for (const char* kernel : {"read", "write"}) add("stream", stream(kernel, threads, 2));
+    add("l2-stream", {"read", {{"block_threads", threads}, {"blocks_per_sm", 2}, {"array_kib", 560}}});
     for (const double elements : {2048, 24000})
       add("launch", {"", {{"elements", elements}, {"block_threads", threads}}});
   }

@@ -78,7 +78,8 @@ struct Warp {
 
   Cooperation cooperation;
   WarpWatch* watch = nullptr;  ///< Null unless hazards are looked for.
-  /// Set between the read and the write of a `cp.async` whose lanes reach the banks out of order: the lane in each place.
+  /// Set between the read and the write of a `cp.async` whose lanes reach the banks out of order: the lane in
+  /// each place.
   std::optional<std::array<uint8_t, kWarpSize>> copy_order;
 
   std::byte* row(const Op& op, size_t operand) const { return registers + op.rows[operand]; }
