@@ -175,6 +175,8 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(launch.cold_ns), "ns", 0, 1e6, "What it takes longer if its code and parameters are not in L2", kAnyValue, kHasDefault},
     {MEMWARP_KEY(launch.page_walk_ns), "ns", 0, 1e6, "And again longer, for the page tables of each 2 MiB that it then fetches or writes", kAnyValue, kHasDefault},
     {MEMWARP_KEY(launch.max_page_walks), "", 0, 1e6, "How many of those hold it up, before the rest are hidden behind its work", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(launch.kept_pages), "", 0, 1e6, "Pages of 2 MiB that the TLBs keep from one launch of a kernel to the next", kAnyValue, kHasDefault},
+    {MEMWARP_KEY(launch.warm_page_walk_ns), "ns", 0, 1e6, "What each further page costs a launch that is not cold", kAnyValue, kHasDefault},
     {MEMWARP_KEY(launch.gap_ns), "ns", 0, 1e6, "Between two launches of one stream"},
     {MEMWARP_KEY(launch.block_interval_ns), "ns", 0, 1000, "Between two blocks handed out, over the whole GPU"},
     {MEMWARP_KEY(launch.block_latency_cycles), "SM cycles", 0, 1e5, "From a block's end to the start of its successor"},

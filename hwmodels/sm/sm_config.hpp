@@ -56,6 +56,8 @@ struct LaunchConfig {
   double cold_ns = 0;
   double page_walk_ns = 0;
   int max_page_walks = 1;
+  int kept_pages = 0;
+  double warm_page_walk_ns = 0;
   double gap_ns = 0;
   double block_interval_ns = 0;
   double block_latency_cycles = 0;

@@ -141,6 +141,17 @@ TEST(Modelled, AColdLaunchPaysForItsCodeAndOneThatUsesMemoryForPageTables) {
       0.01);
 }
 
+TEST(Modelled, AWarmLaunchLooksUpThePagesThatTheTlbsDidNotKeep) {
+  const Kernel four_pages{"if (data[i] > 1) *data = 1;", 8192, 256};
+  const auto warm_us = [&](const char* kept) {
+    return four_pages
+        .run(std::string("gpu.launch.warm_page_walk_ns=1000 gpu.launch.kept_pages=") + kept, "h100", true)
+        .time_us;
+  };
+  EXPECT_NEAR(warm_us("1") - warm_us("4"), 3, 0.01);
+  EXPECT_EQ(warm_us("4"), warm_us("100"));
+}
+
 TEST(Modelled, ServingTheOldestBlockFirstStaggersTheEndsOfAnSmsBlocks) {
   const Kernel busy{
       "float x[8] = {1.f * t, 2, 3, 4, 5, 6, 7, 8}; _Pragma(\"unroll 1\") for (int j = 0; j < n; ++j) {"

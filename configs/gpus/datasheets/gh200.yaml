@@ -94,6 +94,8 @@ launch:
   cold_ns: {value: 450, source: fitted, note: to H100 empty}
   page_walk_ns: {value: 150, source: fitted, note: to H100 copy}
   max_page_walks: {value: 10, source: fitted, note: to H100 copy and row_read}
+  kept_pages: {value: 6, source: fitted, note: to the warm times of H100 copy}
+  warm_page_walk_ns: {value: 90, source: fitted, note: to the warm times of H100 row_read and random_read}
   block_interval_ns: {value: 0.6, source: assumed}
   block_latency_cycles: {value: 230, source: assumed}
   warp_interval_cycles: {value: 4.7, source: assumed}
