@@ -227,6 +227,7 @@ ExitStatus calibrate_command(const AccuracyFlags& flags) {
   std::vector<const Measurement*> own;
   ValidationJobs jobs;
   jobs.add(start, flags, rows);
+  own.reserve(jobs.points.size());
   for (const auto& [config, row] : jobs.points) own.push_back(row);
 
   Calibration calibration;

@@ -30,9 +30,9 @@ Json time_ranges(const Difference& difference) {
 }
 
 std::string trust_text(const RunResult& before, const RunResult& after, bool is_tie) {
-  const std::string tie = is_tie && before.time_us != after.time_us
-                              ? fmt::format("\n  A tie: {}.\n", tie_text(before, after))
-                              : "";
+  std::string tie = is_tie && before.time_us != after.time_us
+                        ? fmt::format("\n  A tie: {}.\n", tie_text(before, after))
+                        : "";
   if (!after.time_range) return tie;
   return fmt::format("{}\n  The second's range is {}; {}\n", tie, range_cell(after), after.time_range->text);
 }

@@ -12,12 +12,12 @@ using testing::HasSubstr;
 TEST(Suite, TheErrorsOfTheQuickPartHaveNotGrown) {
   // For the probes, and for the real kernels. Tighten these when the model improves. Never loosen them.
   const std::map<std::string, std::array<double, 2>> most_mean_error{
-      {"cold_us", {0.23, 0.18}},          {"warm_us", {0.28, 0.17}},
-      {"instructions", {0.07, 0.08}},     {"l2_read_sectors", {0.01, 0.2}},
-      {"l2_write_sectors", {0.01, 0.02}}, {"dram_read_bytes", {0.26, 0.01}},
-      {"dram_write_bytes", {0.92, 0.63}}, {"energy_j", {0.15, 0.13}}};
+      {"cold_us", {0.04, 0.055}},          {"warm_us", {0.055, 0.12}},
+      {"instructions", {0.002, 0.005}},    {"l2_read_sectors", {0.005, 0.055}},
+      {"l2_write_sectors", {0.005, 0.02}}, {"dram_read_bytes", {0.02, 0.005}},
+      {"dram_write_bytes", {0.04, 0.12}},  {"energy_j", {0.03, 0.125}}};
   constexpr std::array kLeastPairsInOrder{1.0, 1.0};
-  constexpr std::array kLeastStallsAgreeing{0.44, 0.75};
+  constexpr std::array kLeastStallsAgreeing{0.66, 0.9};
 
   const GpuConfig config = load_gpu("h100");
   const std::vector<SuiteCase> cases = choose_cases(builtin_cases(), {.quick = true});

@@ -78,6 +78,7 @@ void keep_named(std::vector<SuiteCase>& cases, std::string SuiteCase::* field,
                 const std::vector<std::string>& wanted, const char* noun) {
   if (wanted.empty()) return;
   std::vector<std::string> known;
+  known.reserve(cases.size());
   for (const SuiteCase& one : cases) known.push_back(one.*field);
   for (const std::string& name : wanted) {
     if (std::ranges::count(known, name) == 0)

@@ -52,6 +52,14 @@ uint32_t fragment_words(const SassLine& line, const Instruction& product, size_t
   return is_short || (line.name() == "HMMA" && product.op == OpClass::kTensorNarrow) ? 2 : 4;
 }
 
+bool is_wide_side_of_conversion(const SassLine& line, bool is_output) {
+  const bool has_wide_integer = line.has("U64") || line.has("S64");
+  if (line.name() == "F2I") return is_output ? has_wide_integer : line.has("F64");
+  if (line.name() == "I2F") return is_output ? line.has("F64") : has_wide_integer;
+  return is_output ? line.opcode.substr(line.name().size()).starts_with(".F64")
+                   : line.opcode.ends_with("F64");
+}
+
 uint32_t words_of(const SassLine& line, const Instruction& instruction, size_t operand, bool is_output) {
   if (instruction.op == OpClass::kTensor || instruction.op == OpClass::kTensorNarrow)
     return operand <= 3 ? fragment_words(line, instruction, operand) : 1;
@@ -60,14 +68,7 @@ uint32_t words_of(const SassLine& line, const Instruction& instruction, size_t o
   if (line.has("WIDE")) return is_output || operand + 1 == line.operands.size() ? 2 : 1;
   if (instruction.op == OpClass::kFp64 || line.has("64")) return 2;
   if (line.name() == "CS2R") return line.has("32") ? 1 : 2;
-  if (instruction.op != OpClass::kSpecial) return 1;
-  const bool has_wide_integer = line.has("U64") || line.has("S64");
-  if (line.name() == "F2I") return (is_output ? has_wide_integer : line.has("F64")) ? 2 : 1;
-  if (line.name() == "I2F") return (is_output ? line.has("F64") : has_wide_integer) ? 2 : 1;
-  return (is_output ? line.opcode.substr(line.name().size()).starts_with(".F64")
-                    : line.opcode.ends_with("F64"))
-             ? 2
-             : 1;
+  return instruction.op == OpClass::kSpecial && is_wide_side_of_conversion(line, is_output) ? 2 : 1;
 }
 
 /// Results come first: a register, with predicates before or after it, or two predicates.
