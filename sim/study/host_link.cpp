@@ -9,6 +9,9 @@
 namespace memwarp {
 namespace {
 
+constexpr std::string_view kAnyState = "_per_issue_active.ratio";
+constexpr std::string_view kMemoryState = "long_scoreboard_per_issue_active.ratio";
+
 void take_from_dram_metrics(MetricValues& metrics, ReadWrite bytes) {
   for (auto& [name, value] : metrics) {
     if (name == "dram__bytes_read.sum") value = std::max(std::round(value - bytes.read), 0.0);
@@ -50,19 +53,23 @@ void take_from_dram(const LinkUse::HostBuffer& host, BufferResult& buffer, Launc
     launch.detail["busy"]["dram"] = launch.detail["busy"].value("dram", 0.0) * (1 - share);
 }
 
+/// The warps' cycles for each instruction, in the states whose metrics end so.
+double stall_cycles(const LaunchResult& launch, std::string_view suffix) {
+  double cycles = 0;
+  for (const auto& [name, value] : launch.metrics) cycles += name.ends_with(suffix) ? value : 0;
+  return cycles;
+}
+
 /// The warps spend the added time waiting for memory.
 void lengthen(LaunchResult& launch, double time_us, double overhead_us) {
   const double factor = time_us / launch.time_us;
   const double running_factor = (time_us - overhead_us) / std::max(launch.time_us - overhead_us, 1e-3);
-  double cycles_per_issue = 0;
-  for (const auto& [name, value] : launch.metrics)
-    cycles_per_issue += name.ends_with("_per_issue_active.ratio") ? value : 0;
+  const double cycles_per_issue = stall_cycles(launch, kAnyState);
   for (auto& [name, value] : launch.metrics) {
     if (name == "gpu__time_duration.sum") value = 1000 * time_us;
     if (name == "sm__cycles_elapsed.max") value = std::round(value * factor);
     if (name.ends_with("pct_of_peak_sustained_elapsed")) value /= factor;
-    if (name.ends_with("long_scoreboard_per_issue_active.ratio"))
-      value += cycles_per_issue * (running_factor - 1);
+    if (name.ends_with(kMemoryState)) value += cycles_per_issue * (running_factor - 1);
   }
   launch.energy.idle *= factor;
   launch.time_us = time_us;
@@ -76,12 +83,8 @@ void lengthen(LaunchResult& launch, double time_us, double overhead_us) {
 
 /// The warps make as many trips to memory, one after another, as fit in their waits for it.
 double added_latency_us(const GpuConfig& config, const LaunchResult& launch, double host_read_bytes) {
-  double all_cycles = 0;
-  double memory_cycles = 0;
-  for (const auto& [name, value] : launch.metrics) {
-    all_cycles += name.ends_with("_per_issue_active.ratio") ? value : 0;
-    memory_cycles += name.ends_with("long_scoreboard_per_issue_active.ratio") ? value : 0;
-  }
+  const double all_cycles = stall_cycles(launch, kAnyState);
+  const double memory_cycles = stall_cycles(launch, kMemoryState);
   if (host_read_bytes == 0 || memory_cycles == 0) return 0;
   const double trip_ns = 1000 * config.l2_round_trip_cycles() / config.sm.clock_mhz +
                          config.dram.controller_ns + config.dram.activate_ns + config.dram.read_ns;
