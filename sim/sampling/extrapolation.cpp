@@ -52,6 +52,7 @@ void Extrapolation::flush() {
         const uint32_t writer = stretch_.sites.site_of_writer(victim.writer, victim.line);
         Counts& site = stretch_.sites[writer];
         site[kDramWriteBytes] += count_sectors(victim.sectors) * sector_bytes;
+        if (!gpu_->config->dram.ecc) return;
         site[kDramReads] += victim.incomplete != 0 ? 1 : 0;
         site[kDramReadBytes] += count_sectors(victim.incomplete) * sector_bytes;
         site[kPartialFillBytes] += count_sectors(victim.incomplete) * sector_bytes;

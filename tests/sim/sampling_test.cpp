@@ -77,6 +77,15 @@ TEST(SamplingSlow, PartlyWrittenSectorsCostTheSameInTrafficAndInAdvice) {
     EXPECT_NEAR(sampled.advice[index].gain_us, exact.advice[index].gain_us, 0.03 * exact.time_us);
 }
 
+TEST(SamplingSlow, WithoutEccPartlyWrittenSectorsArePassedOverAndNotRead) {
+  const LaunchResult launch =
+      run_cuda("__global__ void k(float* out) { out[(blockIdx.x * 256 + threadIdx.x) * 2] = 1; }",
+               {.grid = "8192", .block = "256", .arguments = {"out=f32[8388608]"}}, "rtx4090", kSmallGpu)
+          .launches[0];
+  EXPECT_GT(launch.skipped_blocks, 0);
+  EXPECT_EQ(launch.traffic.l2_dram.read, 0);
+}
+
 TEST(SamplingSlow, ANaiveTransposeWritesAsMuchAsWhenItIsTimedWhole) {
   const std::string settings = std::string(kSmallGpu) + " kernel=naive rows=512 cols=1024";
   const LaunchResult exact = run_builtin("transpose", "rtx4090", settings, {.exact = true}).launches[0];
