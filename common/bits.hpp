@@ -58,4 +58,7 @@ constexpr float signed_unit(uint64_t bits) {
   return static_cast<float>(static_cast<int32_t>(bits & 0xffffff) - 0x800000) * 0x1p-23F;
 }
 
+/// The high bits of this spread neighbouring values evenly.
+constexpr uint64_t scatter(uint64_t value) { return value * 0x9e3779b97f4a7c15ULL; }
+
 }  // namespace memwarp

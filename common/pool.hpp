@@ -15,43 +15,35 @@ class Pool {
  public:
   /// What the next add() or take() will return.
   PoolId next_id() {
-    if (first_free_ == kNoItem) [[unlikely]]
+    if (free_.empty()) [[unlikely]]
       grow();
-    return first_free_;
+    return free_.back();
   }
   /// An item as its last user left it.
   PoolId take() {
     const PoolId id = next_id();
-    first_free_ = slots_[id].next_free;
+    free_.pop_back();
     return id;
   }
   /// `item` must not be one of the pool's own.
   [[gnu::always_inline]] PoolId add(const T& item) {
     const PoolId id = take();
-    slots_[id].item = item;
+    items_[id] = item;
     return id;
   }
-  void remove(PoolId id) {
-    slots_[id].next_free = first_free_;
-    first_free_ = id;
-  }
-  T& operator[](PoolId id) { return slots_[id].item; }
-  const T& operator[](PoolId id) const { return slots_[id].item; }
+  void remove(PoolId id) { free_.push_back(id); }
+  T& operator[](PoolId id) { return items_[id]; }
+  const T& operator[](PoolId id) const { return items_[id]; }
 
  private:
-  struct Slot {
-    T item;
-    PoolId next_free;
-  };
-
   [[gnu::noinline]] void grow() {
-    const size_t first = slots_.empty() ? 1 : slots_.size();
-    slots_.resize(first + first / 2 + 7);
-    for (size_t id = slots_.size(); id-- > first;) remove(static_cast<PoolId>(id));
+    const size_t first = items_.empty() ? 1 : items_.size();
+    items_.resize(first + first / 2 + 7);
+    for (size_t id = items_.size(); id-- > first;) remove(static_cast<PoolId>(id));
   }
 
-  std::vector<Slot> slots_;
-  PoolId first_free_ = kNoItem;
+  std::vector<T> items_;
+  std::vector<PoolId> free_;  ///< Apart from the items, so that taking one does not wait for the host's memory.
 };
 
 }  // namespace memwarp

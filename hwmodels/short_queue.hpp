@@ -17,6 +17,10 @@ class ShortQueue {
 
   /// kNever if it is empty.
   Time next_time() const { return first_->time; }
+  template <class Visit>
+  void for_each_before(Time until, Visit visit) const {
+    for (const Item* item = first_; item->time < until; ++item) visit(*item);
+  }
   Item pop() { return *first_++; }
 
   [[gnu::always_inline]] void push(const Item& item) {

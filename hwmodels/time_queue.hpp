@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <queue>
-#include <tuple>
+#include <map>
 #include <utility>
 #include <vector>
 
+#include "common/batch.hpp"
 #include "common/bits.hpp"
 #include "common/preload.hpp"
 #include "hwmodels/time.hpp"
@@ -15,7 +15,10 @@
 namespace memwarp {
 
 /// Merges messages into the order of their ticks and, within a tick, that in which they came. It is a timing
-/// wheel, with a heap for what lies beyond one turn. One that comes too late is taken next.
+/// wheel, with a map for what lies beyond one turn. One that comes too late is taken next.
+///
+/// A bucket's messages lie side by side and are sorted only when they are due, since the host waits far
+/// longer for a link of a list than it takes to sort.
 template <class Message>
 class TimeQueue {
  public:
@@ -24,126 +27,124 @@ class TimeQueue {
   TimeQueue& operator=(const TimeQueue&) = delete;
 
   [[gnu::always_inline]] void push(const Message& message) {
-    if (free_ == nullptr) [[unlikely]]
-      grow();
-    Node* node = std::exchange(free_, free_->next);
-    preload(free_);
-    node->message = message;
-    // One comparison finds both those that are late and those that are far ahead.
-    if (const Tick tick = tick_of(message.time); static_cast<uint64_t>(tick - cursor_) < kTicks) [[likely]] {
-      link(node, tick);
+    const Tick tick = std::max(tick_of(message.time), cursor_);
+    if (is_within_turn(tick)) [[likely]] {
+      add(message, tick);
     } else {
-      push_beyond_wheel(node);
+      push_beyond_wheel(message, tick);
     }
   }
 
   /// Nothing may be due before `tick`, unless the queue is past that already.
-  void skip_to(Tick tick) { move_cursor(std::max(cursor_, tick)); }
+  void skip_to(Tick tick) {
+    cursor_ = std::max(cursor_, tick);
+    if (!distant_.empty()) [[unlikely]]
+      take_in_distant();
+  }
   /// For an empty queue.
   void rewind() { cursor_ = 0; }
 
-  /// Calls `take` with each message that is due before `until`, and `foresee` with it a little earlier.
-  /// Neither may push.
+  /// Calls `take` with each message that is due before `until`, and `foresee` with it at each Lead before
+  /// that. Neither may push.
   template <class Take, class Foresee>
   void pop_until(Tick until, Take take, Foresee foresee) {
-    constexpr int kAhead = 6;
-    const auto [first, last] = collect(until);
-    if (first == nullptr) return;
-    const Node* ahead = std::is_null_pointer_v<Foresee> ? nullptr : first;
-    for (int count = 0; count < kAhead && ahead != nullptr; ++count) ahead = ahead->next;
-    for (Node* node = first; node != nullptr; node = node->next) {
-      if constexpr (!std::is_null_pointer_v<Foresee>) {
-        if (ahead != nullptr) foresee(std::exchange(ahead, ahead->next)->message);
-      }
-      take(node->message);
+    for (Tick next = next_tick(); next < until; next = next_tick()) {
+      skip_to(next);
+      const size_t place = place_of(next);
+      Bucket& bucket = buckets_[place];
+      const uint64_t ticks = bucket.occupied & low_bits(std::min(until - start_of(next), kBucketTicks));
+      for_each_foreseen(in_order(bucket, ticks), [&](uint32_t index) { take(bucket.messages.items()[index]); },
+                        [&](uint32_t index, Lead lead) { foresee(bucket.messages.items()[index], lead); });
+      bucket.occupied ^= ticks;
+      if (bucket.occupied == 0) close(place);
     }
-    last->next = std::exchange(free_, first);
+    skip_to(until);
   }
   template <class Take>
   void pop_until(Tick until, Take take) {
-    pop_until(until, take, nullptr);
+    pop_until(until, take, [](const Message& /*message*/, Lead /*lead*/) {});
   }
 
   /// kNoTick if it is empty.
   [[gnu::always_inline]] Tick next_tick() const {
-    if (occupied_words_ == 0) return distant_.empty() ? kNoTick : std::get<0>(distant_.top());
-    const size_t word = word_of(cursor_);
-    if (const uint64_t ahead = occupied_[word] >> (cursor_ % 64); ahead != 0)
-      return cursor_ + std::countr_zero(ahead);
-    const int words_on = 1 + std::countr_zero(std::rotr(occupied_words_, static_cast<int>(word) + 1));
-    return cursor_ - cursor_ % 64 + 64 * words_on + std::countr_zero(occupied_[(word + words_on) % 64]);
+    if (open_buckets_ == 0) return distant_.empty() ? kNoTick : distant_.begin()->first;
+    const int buckets_on = std::countr_zero(std::rotr(open_buckets_, static_cast<int>(place_of(cursor_))));
+    const Tick start = start_of(cursor_) + kBucketTicks * buckets_on;
+    return start + std::countr_zero(buckets_[place_of(start)].occupied);
   }
 
  private:
-  static constexpr Tick kTicks = Tick{64} * 64;
+  static constexpr Tick kBucketTicks = 64;
+  static constexpr size_t kBuckets = 64;
 
-  struct Node {
-    Message message;
-    Node* next = nullptr;  ///< In the wheel, the one that came before it for the same tick.
+  struct alignas(64) Bucket {
+    uint64_t occupied = 0;    ///< A bit for each tick that has messages still to be taken.
+    Batch<Message> messages;  ///< Those that have been taken stay until all have.
+    Batch<uint8_t> ticks;
   };
-  using Distant = std::tuple<Tick, uint64_t, Node*>;
 
-  static size_t word_of(Tick tick) { return static_cast<size_t>(tick) / 64 % 64; }
+  static Tick start_of(Tick tick) { return tick & -kBucketTicks; }
+  static size_t place_of(Tick tick) { return static_cast<size_t>(tick) / kBucketTicks % kBuckets; }
+  bool is_within_turn(Tick tick) const { return tick - start_of(cursor_) < kBucketTicks * Tick{kBuckets}; }
 
-  [[gnu::always_inline]] void link(Node* node, Tick tick) {
-    const size_t place = static_cast<size_t>(tick) % kTicks;
-    node->next = std::exchange(latest_[place], node);
-    occupied_[place / 64] |= uint64_t{1} << place % 64;
-    occupied_words_ |= uint64_t{1} << place / 64;
+  [[gnu::always_inline]] void add(const Message& message, Tick tick) {
+    const size_t place = place_of(tick);
+    Bucket& bucket = buckets_[place];
+    if (bucket.occupied == 0) [[unlikely]]
+      open(place);
+    const auto within = static_cast<uint8_t>(tick - start_of(tick));
+    bucket.occupied |= uint64_t{1} << within;
+    preload(&bucket.messages.add(message) + 2);
+    bucket.ticks.add(within);
   }
 
-  [[gnu::noinline]] void push_beyond_wheel(Node* node) {
-    const Tick tick = tick_of(node->message.time);
-    if (tick < cursor_) return link(node, cursor_);
-    distant_.emplace(tick, pushed_++, node);
+  /// It gets the room that was used last, which the host's cache is likeliest to hold.
+  [[gnu::noinline]] void open(size_t place) {
+    open_buckets_ |= uint64_t{1} << place;
+    if (spare_.empty()) return;
+    buckets_[place] = std::move(spare_.back());
+    spare_.pop_back();
+  }
+  void close(size_t place) {
+    open_buckets_ ^= uint64_t{1} << place;
+    buckets_[place].messages.clear();
+    buckets_[place].ticks.clear();
+    spare_.push_back(std::move(buckets_[place]));
   }
 
-  [[gnu::noinline]] void grow() {
-    const size_t count = size_t{16} << std::min<size_t>(storage_.size(), 6);
-    for (Node& node : storage_.emplace_back(count)) node.next = std::exchange(free_, &node);
+  [[gnu::noinline]] void push_beyond_wheel(const Message& message, Tick tick) { distant_.emplace(tick, message); }
+  [[gnu::noinline]] void take_in_distant() {
+    for (auto first = distant_.begin(); first != distant_.end() && is_within_turn(first->first);
+         first = distant_.erase(first))
+      add(first->second, first->first);
   }
 
-  void move_cursor(Tick tick) {
-    cursor_ = tick;
-    for (; !distant_.empty() && std::get<0>(distant_.top()) - cursor_ < kTicks; distant_.pop())
-      link(std::get<2>(distant_.top()), std::get<0>(distant_.top()));
-  }
-
-  /// The first and the last of a list of all that are due.
-  [[gnu::always_inline]] std::pair<Node*, Node*> collect(Tick until) {
-    Node* first = nullptr;
-    Node* last = nullptr;
-    for (Tick next = next_tick(); next < until; next = next_tick()) {
-      move_cursor(next);
-      const Tick stop = std::min(until, next - next % 64 + 64);
-      const size_t word = word_of(next);
-      uint64_t ticks = occupied_[word] & low_bits(stop - next) << next % 64;
-      occupied_[word] ^= ticks;
-      if (occupied_[word] == 0) occupied_words_ &= ~(uint64_t{1} << word);
-      for (; ticks != 0; ticks &= ticks - 1) {
-        // A tick's list runs backwards, and is turned round.
-        Node* const latest = std::exchange(latest_[64 * word + std::countr_zero(ticks)], nullptr);
-        Node* earliest = latest;
-        for (Node* node = std::exchange(latest->next, nullptr); node != nullptr;) {
-          Node* const earlier = std::exchange(node->next, earliest);
-          earliest = std::exchange(node, earlier);
-        }
-        (last != nullptr ? last->next : first) = earliest;
-        last = latest;
-      }
+  /// The positions of a bucket's messages of these ticks.
+  std::span<const uint32_t> in_order(const Bucket& bucket, uint64_t ticks) {
+    const std::span<const uint8_t> all = bucket.ticks.items();
+    if (order_.size() <= all.size()) order_.resize(2 * all.size());
+    if (all.size() == 1) return {&(order_.front() = 0), 1};
+    std::array<uint32_t, kBucketTicks> counts{};
+    for (const uint8_t tick : all) ++counts[tick];
+    // The others all go to one place beyond the end, which spares a branch.
+    std::array<uint32_t, kBucketTicks> next;
+    next.fill(static_cast<uint32_t>(all.size()));
+    uint32_t due = 0;
+    for_each_bit(ticks, [&](int tick) { next[tick] = std::exchange(due, due + counts[tick]); });
+    for (uint32_t index = 0; index < all.size(); ++index) {
+      order_[next[all[index]]] = index;
+      next[all[index]] += (ticks >> all[index]) & 1;
     }
-    skip_to(until);
-    return {first, last};
+    for (const uint32_t index : std::span(order_).first(due)) preload(&bucket.messages.items()[index]);
+    return {order_.data(), due};
   }
 
   Tick cursor_ = 0;  ///< Nothing is due before it.
-  uint64_t occupied_words_ = 0;
-  Node* free_ = nullptr;
-  std::vector<std::vector<Node>> storage_;
-  std::priority_queue<Distant, std::vector<Distant>, std::greater<>> distant_;
-  uint64_t pushed_ = 0;
-  std::array<uint64_t, 64> occupied_{};
-  std::array<Node*, kTicks> latest_{};
+  uint64_t open_buckets_ = 0;
+  std::multimap<Tick, Message> distant_;
+  std::vector<Bucket> spare_;
+  std::vector<uint32_t> order_;
+  std::array<Bucket, kBuckets> buckets_;
 };
 
 }  // namespace memwarp

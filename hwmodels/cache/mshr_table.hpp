@@ -59,11 +59,18 @@ class MshrTable {
     }
   }
 
-  /// For the host's cache, some time before complete().
-  void preload_line(PoolId id) const { preload(fills_[id].line); }
+  /// For the host's cache, before complete(). From Lead::kNear on, calls `foresee_waiter` with the first.
+  template <class Foresee>
+  [[gnu::always_inline]] void foresee(PoolId id, Lead lead, Foresee foresee_waiter) const {
+    const Fill& fill = fills_[id];
+    if (lead == Lead::kFar) return preload(&fill);
+    if (lead == Lead::kNear) preload(fill.line);
+    if (lead == Lead::kNear && fill.more_waiters != kNoItem) preload(&waiters_[fill.more_waiters]);
+    foresee_waiter(fill.first_waiter);
+  }
 
  private:
-  struct Fill {
+  struct alignas(32) Fill {
     CacheLine* line;
     SectorMask sectors;
     PoolId next;  ///< Of the same line.
@@ -71,7 +78,7 @@ class MshrTable {
     PoolId more_waiters;
   };
   /// They are listed in groups, for a popular line has hundreds and each link is a miss on the host.
-  struct Waiters {
+  struct alignas(32) Waiters {
     std::array<uint32_t, 6> ids;
     uint32_t count;
     PoolId next;

@@ -18,7 +18,7 @@ constexpr uint8_t rank_of(Retention retention) {
 }
 
 uint8_t fingerprint_of(uint64_t line) {
-  return std::max<uint8_t>(static_cast<uint8_t>(line * 0x9e3779b97f4a7c15ULL >> 56), 1);
+  return std::max<uint8_t>(static_cast<uint8_t>(scatter(line) >> 56), 1);
 }
 
 /// A bit for each of the values that equals `wanted`.
@@ -88,6 +88,15 @@ inline uint32_t TagArray::find_way(const Set& set, uint64_t line) {
   const Set set = set_of(index, ways_);
   const uint32_t way = find_way(set, line);
   return way == kNoWay ? nullptr : &set.lines[way];
+}
+
+void TagArray::preload_way(uint64_t index, uint64_t line) const {
+  if (ways_ != kGroupWays) return;
+  const Set set = set_of(index, kGroupWays);
+  const uint32_t found = matching(set.groups->fingerprints, fingerprint_of(line));
+  const uint32_t ways = found != 0 ? found : matching(set.groups->ranks, 0);
+  // Most policies evict the line with the lowest state.
+  preload(&set.lines[ways != 0 ? std::countr_zero(ways) : oldest_state({set.states, kGroupWays}, low_bits(28))]);
 }
 
 CacheLine& TagArray::use(uint64_t index, uint64_t line, Retention retention, CacheLine& evicted) {

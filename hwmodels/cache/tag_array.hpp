@@ -64,9 +64,9 @@ class TagArray {
     const size_t set = sets_.place(index).bin;
     preload(&groups_[set * groups_per_set_]);
     preload(&states_[set * ways_]);
-    // Seldom the right way, but on the right page, and the host's TLB misses as often as its caches do.
-    preload(&lines_[set * ways_]);
   }
+  /// Then for the way that the line is likely to be in or to take.
+  void preload_way(uint64_t index, uint64_t line) const;
 
   uint64_t capacity_lines() const { return uint64_t{sets_.bins()} * ways_; }
   uint32_t ways() const { return ways_; }
@@ -80,7 +80,7 @@ class TagArray {
   static constexpr uint32_t kNoWay = ~uint32_t{0};
 
   /// What a search reads of 16 ways, which it compares all at once. All are zero for an empty way.
-  struct Group {
+  struct alignas(64) Group {
     std::array<uint8_t, kGroupWays> fingerprints;  ///< A hash of the line's number.
     std::array<uint8_t, kGroupWays> ranks;         ///< From its retention. The lowest goes first.
     std::array<uint8_t, kGroupWays> dirt;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/preload.hpp"
 #include "hwmodels/dram/dram_config.hpp"
 #include "hwmodels/time.hpp"
 
@@ -33,6 +34,7 @@ class DramBanks {
     for (size_t bank = 0; bank < banks_.size(); ++bank) banks_[bank].group = bank % group_free_at_.size();
   }
 
+  void preload_bank(uint32_t bank) const { preload(&banks_[bank]); }
   size_t size() const { return banks_.size(); }
   bool is_row_hit(const DramRequest& request) const { return banks_[request.bank].open_row == request.row; }
   /// When its data could start.
@@ -64,9 +66,9 @@ class DramBanks {
   static constexpr int64_t kClosed = -1;
 
   struct Bank {
-    int64_t open_row = kClosed;
     Time activate_from = 0;  ///< The earliest time at which another row can be opened.
-    size_t group = 0;
+    int64_t open_row : 48 = kClosed;
+    uint16_t group = 0;
   };
 
   /// A bank is prepared as soon as its request is there, while the bus carries other banks' data.

@@ -36,6 +36,13 @@ class DramChannel {
   }
   Time bus_busy() const { return bus_busy_; }
 
+  /// For the host's cache, before enqueue().
+  void preload_bank(uint32_t bank) const {
+    banks_.preload_bank(bank);
+    reads_.visible.preload_bank(bank);
+    writes_.visible.preload_bank(bank);
+  }
+
  private:
   /// The scheduler chooses among the oldest requests only; the rest wait their turn behind them.
   struct Queue {

@@ -36,6 +36,10 @@ void DramController::begin_launch() {
                     .write = writes});
 }
 
+void DramController::foresee(const Request& request, Lead lead) const {
+  if (lead == Lead::kNear) channel_.preload_bank(map_.place({request.target, request.index}).bank);
+}
+
 Time DramController::advance(Time until) {
   if (channel_.next_decision() < until) decide_until(until);
   const Backlog backlog{channel_.wait_per_sector(false) >> sector_shift_,

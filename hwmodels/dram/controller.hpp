@@ -23,6 +23,7 @@ class DramController {
 
   void begin_launch();
   void receive(const Request& request);
+  void foresee(const Request& request, Lead lead) const;
   /// Makes the decisions that are due before `until`. Returns when the next is.
   Time advance(Time until);
 

@@ -28,6 +28,7 @@ class DramQueue {
   PoolId oldest_row_hit() const { return row_hit_after(kNoItem); }
   PoolId row_hit_after(PoolId id) const { return entries_[id].of_hits.newer; }
 
+  void preload_bank(uint32_t bank) const { preload(&entries_[head_of(bank)]); }
   /// It must hold fewer than its depth.
   void add(const DramRequest& request, bool is_row_hit) {
     const PoolId id = first_free_;

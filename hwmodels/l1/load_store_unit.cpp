@@ -133,6 +133,7 @@ int LoadStoreUnit::access_lines(Time departure, const Origin& origin, const Spli
   const Instruction& instruction = *access.instruction;
   release_stores(departure);
   int waits = 0;
+  for (const LineAccess& part : access.parts().subspan(1)) l1_->preload(counter.line_of(access, part));
   for (const LineAccess& part : access.parts()) {
     Request request = counter.request_of(access, part);
     const L1Cache::Lookup lookup = l1_->access(request, instruction);

@@ -59,7 +59,12 @@ class LoadStoreUnit {
     return stores_.next_time();
   }
 
-  void foresee_data(PoolId tag) const { mshrs_.preload_line(tag); }
+  // For the host's cache.
+  const MshrTable& mshrs() const { return mshrs_; }
+  void foresee(const stream::Access& access, uint64_t local_memory) const {
+    l1_->preload((access.base + (access.space == Space::kLocal ? local_memory : 0)) >> geometry_.line_shift());
+  }
+
   /// Ends a request, and calls `notify` with each waiter for its data.
   template <class Notify>
   [[gnu::always_inline]] void on_answer(Answer::Kind kind, PoolId tag, Notify&& notify) {

@@ -37,11 +37,12 @@ class L2Slice {
   void begin_launch(const Launch& launch);
   void receive(const Request& request);
   /// For the host's cache, a little before receive().
-  void foresee(const Request& request) const {
+  [[gnu::always_inline]] void foresee(const Request& request, Lead lead) const {
     if (request.kind < Request::Kind::kFill) {
-      tags_->preload_set(request.index);
-    } else if (request.kind == Request::Kind::kFill) {
-      mshrs_.preload_line(request.tag);
+      if (lead == Lead::kFar) tags_->preload_set(request.index);
+      if (lead == Lead::kNext) tags_->preload_way(request.index, request.line);
+    } else if (request.kind == Request::Kind::kFill && lead != Lead::kNext) {
+      mshrs_.foresee(request.tag, lead, [&](PoolId waiter) { preload(&waiting_[waiter]); });
     }
   }
 
@@ -50,7 +51,7 @@ class L2Slice {
 
  private:
   /// What it takes to reply to a request.
-  struct Reply {
+  struct alignas(32) Reply {
     Time ready;  ///< When the slice has dealt with it, if no fill is awaited.
     Time delay;  ///< From then, or from its last fill, until it leaves.
     PoolId tag;

@@ -40,10 +40,14 @@ void Gpc::begin_launch(const GpuConfig& config, const Sm::Launch& launch) {
 Time Gpc::advance(Time until) {
   if (due_.empty()) return kNever;
   requests_.skip_to(std::min(tick_of(std::min(std::ranges::min(due_), until)), requests_.next_tick()));
-  for (size_t sm = 0; sm < due_.size(); ++sm) {
-    if (due_[sm] < until) due_[sm] = sms_[sm]->advance(until);
+  due_sms_.clear();
+  for (uint32_t sm = 0; sm < due_.size(); ++sm) {
+    if (due_[sm] < until) due_sms_.add(sm);
   }
-  requests_.pop_until(tick_of(until), [&](Request& request) {
+  for_each_foreseen<1>(
+      due_sms_.items(), [&](uint32_t sm) { due_[sm] = sms_[sm]->advance(until); },
+      [&](uint32_t sm, Lead lead) { sms_[sm]->foresee(until, lead); });
+  const auto send = [&](Request& request) {
     const auto deliver_now = [&](Answer answer) {
       answer.time = std::max(answer.time, until);
       deliver(answer);
@@ -54,6 +58,9 @@ Time Gpc::advance(Time until) {
     request.source = index_;
     request.time = link_out_.enter(request.time, request.payload_bytes) + crossbar_.out_latency();
     ports_.slices->send(request);
+  };
+  requests_.pop_until(tick_of(until), send, [&](const Request& request, Lead lead) {
+    if (lead == Lead::kNear && reads_.is_on()) reads_.foresee(request);
   });
   return std::min(std::ranges::min(due_), time_of(requests_.next_tick()));
 }

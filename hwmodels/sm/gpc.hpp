@@ -29,6 +29,9 @@ class Gpc {
     if (answer.kind != Answer::Kind::kReadData || !reads_.is_on()) return deliver(answer);
     reads_.on_answer(answer, [this](const Answer& copy) { deliver(copy); });
   }
+  void foresee(const Answer& answer, Lead lead) const {
+    if (answer.kind == Answer::Kind::kReadData && reads_.is_on()) reads_.foresee(answer, lead);
+  }
   /// Runs its SMs up to `until`, and sends their requests on. Returns when it next has something to do.
   Time advance(Time until);
 
@@ -54,6 +57,7 @@ class Gpc {
   ReadMerger reads_;
   std::vector<std::unique_ptr<Sm>> sms_;  ///< Each is made when a launch first needs it.
   std::vector<Time> due_;
+  Batch<uint32_t> due_sms_;
   TimeQueue<Request> requests_;
 };
 

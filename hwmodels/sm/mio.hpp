@@ -31,7 +31,7 @@ class Mio {
     // Holding the stage from `offered` would shut out other schedulers while this one waits for its own port.
     const Time started =
         std::max(offered, stage_.acquire(issued, std::max(stage_interval_, wavefronts * cycle_)));
-    if (banks_.free_at() > issued) banks_.acquire(issued, wavefronts * cycle_);
+    share_banks(issued, wavefronts);
     oldest_left_at = started;
     queue.oldest = queue.oldest + 1 == queue.left_at.size() ? 0 : queue.oldest + 1;
     return {queued, started, started + std::max(wavefronts - 1, 0) * cycle_};
@@ -40,7 +40,7 @@ class Mio {
   /// For data that arrives by itself, and needs no place in a queue.
   void occupy(Time from, int wavefronts) {
     stage_.acquire(from, wavefronts * cycle_);
-    if (banks_.free_at() > from) banks_.acquire(from, wavefronts * cycle_);
+    share_banks(from, wavefronts);
   }
   /// For a unit with its own way to the banks, which gets the cycles that the stage leaves. Returns when its
   /// data has passed.
@@ -66,6 +66,10 @@ class Mio {
     size_t oldest = 0;
     Resource port;
   };
+
+  void share_banks(Time from, int wavefronts) {
+    if (banks_.free_at() > from) banks_.acquire(from, wavefronts * cycle_);
+  }
 
   Time cycle_;
   Time scheduler_interval_;

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "common/preload.hpp"
 #include "hwmodels/interconnect/crossbar.hpp"
 #include "hwmodels/messages.hpp"
 
@@ -21,7 +22,7 @@ class ReadMerger {
   /// Returns whether the read has joined another. If not, it is given a tag of the table's and must be sent.
   template <class Deliver>
   bool join(Request& read, Deliver&& deliver) {
-    const auto place = static_cast<uint32_t>(read.line * 0x9e3779b97f4a7c15ULL >> (64 - kLineBits));
+    const uint32_t place = place_of(read.line);
     Latest& latest = latest_[place];
     const Reader reader{read.tag, read.sm};
     if (latest.line != read.line || (read.sectors & ~latest.sectors) != 0 || latest.readers == limit_ ||
@@ -53,6 +54,13 @@ class ReadMerger {
     open_.remove(answer.tag);
   }
 
+  // For the host's cache.
+  void foresee(const Request& read) const { preload(&latest_[place_of(read.line)]); }
+  void foresee(const Answer& answer, Lead lead) const {
+    if (lead == Lead::kFar) preload(&open_[answer.tag]);
+    if (lead == Lead::kNear) preload(&latest_[open_[answer.tag].place]);
+  }
+
  private:
   static constexpr int kLineBits = 12;
   static constexpr size_t kLines = size_t{1} << kLineBits;
@@ -67,7 +75,7 @@ class ReadMerger {
     uint32_t place;
   };
   /// The last read of the lines that share a place.
-  struct Latest {
+  struct alignas(32) Latest {
     uint64_t line = 0;
     Time answered = 0;
     SectorMask sectors = 0;
@@ -76,6 +84,7 @@ class ReadMerger {
     uint16_t payload_bytes = 0;
   };
 
+  static uint32_t place_of(uint64_t line) { return static_cast<uint32_t>(scatter(line) >> (64 - kLineBits)); }
   static Answer answer_for(Reader reader, Time time, uint16_t payload_bytes) {
     return {.time = time, .tag = reader.tag, .sm = reader.sm, .payload_bytes = payload_bytes};
   }

@@ -1,5 +1,6 @@
 #include "hwmodels/sm/sm.hpp"
 
+#include <ranges>
 #include <utility>
 
 namespace memwarp {
@@ -11,6 +12,7 @@ constexpr uint32_t kSlotBits = 7;
 constexpr uint32_t kUntracked = 64;
 /// A wait this short is not worth an event of its own, so such warps are served as they come.
 constexpr double kChoiceSlackCycles = 8;
+constexpr int kForeseenContenders = 8;
 
 /// The slots of all groups of copies but the open one and the `pending` before it.
 SlotMask older_copies(uint32_t open, int pending) {
@@ -97,6 +99,7 @@ void Sm::await_operands(Time from, Warp& warp) {
     warp.charge(WarpState::kDrain, std::max<Time>(warp.stores_drained - ready, 0));
     ready = std::max(ready, warp.stores_drained);
   }
+  if (warp.step != nullptr && warp.step->may_reach_l2) lsu_.foresee(warp.reader.next_access(), warp.local_memory);
   events_.push({ready, warp.id, warp.step != nullptr ? WarpEvent::Kind::kStep : WarpEvent::Kind::kExit});
 }
 
@@ -257,6 +260,34 @@ void Sm::on_answer(Arrival answer) {
 void Sm::on_notice(const Answer& notice) {
   if (notice.kind == Answer::Kind::kWriteDone) return on_answer({notice.time, notice.tag, notice.kind});
   notice.kind == Answer::Kind::kBlock ? start_block(notice.time, *notice.block) : end_wait(notice);
+}
+
+[[gnu::flatten]] void Sm::foresee(Time until, Lead lead) const {
+  const auto foresee_warp = [&](const Warp& warp, Lead own_lead) {
+    if (own_lead == Lead::kFar) {
+      preload(&warp);
+      preload(&warp.reader);
+    } else if (own_lead == Lead::kNear) {
+      warp.reader.preload_next();
+      preload(warp.slots);
+    } else if (warp.step != nullptr && warp.step->may_reach_l2) {
+      lsu_.foresee(warp.reader.next_access(), warp.local_memory);
+    }
+  };
+  events_.for_each_before(until, [&](const WarpEvent& event) {
+    if (event.kind == WarpEvent::Kind::kStep) return foresee_warp(warps_[event.warp], lead);
+    if (event.kind != WarpEvent::Kind::kChoice) return;
+    for (const Contenders::Entry& entry : contenders_[event.warp].entries | std::views::reverse |
+                                              std::views::take(kForeseenContenders))
+      foresee_warp(warps_[entry.warp], lead);
+  });
+  data_.for_each_before(until, [&](const Arrival& arrival) {
+    lsu_.mshrs().foresee(arrival.tag, lead, [&](uint32_t waiter) {
+      if (waiter >= kBulkWaiter) return;
+      const Warp& warp = warps_[waiter >> kSlotBits];
+      foresee_warp(warp, lead == Lead::kNear ? Lead::kFar : Lead::kNear);
+    });
+  });
 }
 
 [[gnu::flatten]] Time Sm::advance(Time until) {

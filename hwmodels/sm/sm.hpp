@@ -43,9 +43,10 @@ class Sm {
     }
     const Time time = port_.enter(answer.time, answer.payload_bytes);
     data_.push({time, answer.tag, answer.kind});
-    lsu_.foresee_data(answer.tag);
     return time;
   }
+  /// For the host's cache, before advance(). The warps of all SMs are far more than it holds.
+  void foresee(Time until, Lead lead) const;
   /// Runs up to `until`. Returns when it next has something to do.
   Time advance(Time until);
 
@@ -92,9 +93,9 @@ class Sm {
     bool is_counted = false;
     int8_t barrier = -1;     ///< The one that it waits at.
     uint8_t copy_group = 0;  ///< The slot of the open one.
-    StreamReader reader;
     Time stores_drained = 0;
     uint64_t local_memory = 0;
+    StreamReader reader;
 
     void charge(WarpState state, Time time) const { (*times)[state] += time; }
   };

@@ -129,7 +129,7 @@ class RouteTo : public Stage::Route {
 
 /// A part has `receive(message)`, which gets its messages in order of time. If it acts by itself too, it has
 /// `Time advance(Time until)`, which follows them and returns when it is next due. It may have
-/// `foresee(message)` for the host's cache. The only part of a stage gets all messages, whatever their
+/// `foresee(message, lead)` for the host's cache. The only part of a stage gets all messages, whatever their
 /// target.
 template <class Message, class Part>
 class StageOf : public Receiver<Message> {
@@ -164,9 +164,9 @@ class StageOf : public Receiver<Message> {
       member.part->receive(message);
       if constexpr (kAdvances) member.due = 0;
     };
-    if constexpr (requires(Part part, Message message) { part.foresee(message); }) {
-      queue.pop_until(until, take, [members, mask = target_mask_](const Message& message) {
-        members[message.target & mask].part->foresee(message);
+    if constexpr (requires(Part part, Message message) { part.foresee(message, Lead{}); }) {
+      queue.pop_until(until, take, [members, mask = target_mask_](const Message& message, Lead lead) {
+        members[message.target & mask].part->foresee(message, lead);
       });
     } else {
       queue.pop_until(until, take);

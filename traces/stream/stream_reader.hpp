@@ -36,6 +36,12 @@ class StreamReader {
     return access;
   }
 
+  /// What access() will return.
+  stream::Access next_access() const {
+    uint64_t previous_base = previous_base_;
+    return stream::Access::decode(position_, previous_base);
+  }
+
   /// Thousands of warps are read in turns, far more streams than the host follows by itself.
   void preload_next() const {
     if (position_ == nullptr) return;
