@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -43,7 +44,8 @@ class Pool {
   }
 
   std::vector<T> items_;
-  std::vector<PoolId> free_;  ///< Apart from the items, so that taking one does not wait for the host's memory.
+  std::vector<PoolId>
+      free_;  ///< Apart from the items, so that taking one does not wait for the host's memory.
 };
 
 }  // namespace memwarp

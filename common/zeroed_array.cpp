@@ -28,13 +28,13 @@ std::shared_ptr<void> allocate_zeroed(size_t bytes) {
   bytes = round_up(bytes + 1, kAlignment);
   if (bytes >= kHugePageBytes) return map_huge_pages(bytes);
 
-  // Smaller arrays share a slab, which goes when the last of them does.
+  // Smaller arrays share a slab. It stays open when they have gone, or each small launch would zero a huge
+  // page.
   constexpr size_t kSlabBytes = 4 * kHugePageBytes;
-  thread_local std::weak_ptr<void> open_slab;
+  thread_local std::shared_ptr<void> slab;
   thread_local size_t used_bytes = 0;
-  std::shared_ptr<void> slab = open_slab.lock();
   if (!slab || used_bytes + bytes > kSlabBytes) {
-    open_slab = slab = map_huge_pages(kSlabBytes);
+    slab = map_huge_pages(kSlabBytes);
     used_bytes = 0;
   }
   used_bytes += bytes;

@@ -53,8 +53,9 @@ class TimeQueue {
       const size_t place = place_of(next);
       Bucket& bucket = buckets_[place];
       const uint64_t ticks = bucket.occupied & low_bits(std::min(until - start_of(next), kBucketTicks));
-      for_each_foreseen(in_order(bucket, ticks), [&](uint32_t index) { take(bucket.messages.items()[index]); },
-                        [&](uint32_t index, Lead lead) { foresee(bucket.messages.items()[index], lead); });
+      for_each_foreseen(
+          in_order(bucket, ticks), [&](uint32_t index) { take(bucket.messages.items()[index]); },
+          [&](uint32_t index, Lead lead) { foresee(bucket.messages.items()[index], lead); });
       bucket.occupied ^= ticks;
       if (bucket.occupied == 0) close(place);
     }
@@ -112,7 +113,9 @@ class TimeQueue {
     spare_.push_back(std::move(buckets_[place]));
   }
 
-  [[gnu::noinline]] void push_beyond_wheel(const Message& message, Tick tick) { distant_.emplace(tick, message); }
+  [[gnu::noinline]] void push_beyond_wheel(const Message& message, Tick tick) {
+    distant_.emplace(tick, message);
+  }
   [[gnu::noinline]] void take_in_distant() {
     for (auto first = distant_.begin(); first != distant_.end() && is_within_turn(first->first);
          first = distant_.erase(first))

@@ -33,6 +33,8 @@ struct Workload {
   /// From each launch's time and the gap between two, in microseconds.
   std::function<RunFigures(const std::vector<double>& launches, double gap)> timed_figures;
   std::optional<Parameters> parameters;  ///< A built-in workload's, as they were settled.
+  /// Whether nothing but the checks and the dumps will look at the buffers.
+  bool is_closed = false;
 
   /// What the first failing check says: "" if none fails, and nothing if there are none.
   std::optional<std::string> first_fault() const;

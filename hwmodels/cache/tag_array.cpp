@@ -96,7 +96,8 @@ void TagArray::preload_way(uint64_t index, uint64_t line) const {
   const uint32_t found = matching(set.groups->fingerprints, fingerprint_of(line));
   const uint32_t ways = found != 0 ? found : matching(set.groups->ranks, 0);
   // Most policies evict the line with the lowest state.
-  preload(&set.lines[ways != 0 ? std::countr_zero(ways) : oldest_state({set.states, kGroupWays}, low_bits(28))]);
+  preload(
+      &set.lines[ways != 0 ? std::countr_zero(ways) : oldest_state({set.states, kGroupWays}, low_bits(28))]);
 }
 
 CacheLine& TagArray::use(uint64_t index, uint64_t line, Retention retention, CacheLine& evicted) {

@@ -11,9 +11,12 @@ namespace memwarp {
 struct Writeback {
   uint64_t line = 0;
   SectorMask sectors = 0;
-  SectorMask incomplete = 0;  ///< Only partly written: these must be read from DRAM and merged.
+  SectorMask incomplete = 0;  ///< Only partly written.
   uint32_t writer = 0;
   SectorMask present = 0;
+
+  /// What must first be read from DRAM. Without ECC, DRAM takes single bytes.
+  SectorMask to_merge(bool has_ecc) const { return has_ecc ? incomplete : 0; }
 };
 
 /// What one slice of L2 or one bank of L3 holds. It knows no time: a fetched sector counts as present at

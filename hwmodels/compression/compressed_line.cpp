@@ -31,7 +31,7 @@ void CompressedLine::write(SectorMask sectors, SectorMask complete) {
   });
 }
 
-CompressedLine::Transfer CompressedLine::store_back(SectorMask dirty, SectorMask present) {
+CompressedLine::Transfer CompressedLine::store_back(SectorMask dirty, SectorMask present, SectorMask merged) {
   Transfer transfer;
   for_each_unit(dirty, [&](UnitState& unit, SectorMask mask) {
     const int before = std::exchange(unit.in_dram, unit.latest());
@@ -39,7 +39,7 @@ CompressedLine::Transfer CompressedLine::store_back(SectorMask dirty, SectorMask
     unit.stored_back = true;
     if (before == unit_sectors_ && unit.in_dram == unit_sectors_) {
       // It stays uncompressed, and is written as plain memory is.
-      transfer.read_sectors += count_sectors(dirty & mask & ~present);
+      transfer.read_sectors += count_sectors(merged & mask);
       transfer.written_sectors += count_sectors(dirty & mask);
       return;
     }

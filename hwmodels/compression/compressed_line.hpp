@@ -38,8 +38,9 @@ class CompressedLine {
   int written_sectors(SectorMask sectors, SectorMask complete) const;
 
   void write(SectorMask sectors, SectorMask complete);
-  /// Stores the dirty sectors in DRAM. L2 has all of the bytes of the `present` ones.
-  Transfer store_back(SectorMask dirty, SectorMask present);
+  /// Stores the dirty sectors in DRAM. L2 has all of the bytes of the `present` ones. Plain
+  /// memory would read the `merged` ones first.
+  Transfer store_back(SectorMask dirty, SectorMask present, SectorMask merged);
 
  private:
   /// Calls `visit(unit, its mask)` for each unit that has some of the sectors.

@@ -1,6 +1,8 @@
 #include "hwmodels/config/loader.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "common/error.hpp"
@@ -58,8 +60,9 @@ Setting read_setting(const std::string& key, const YamlEntry& entry, const std::
 }
 
 bool is_section(const std::string& key) {
+  const std::string prefix = key + ".";
   return std::ranges::any_of(config_keys(),
-                             [&](const ConfigKey& known) { return known.name.starts_with(key + "."); });
+                             [&](const ConfigKey& known) { return known.name.starts_with(prefix); });
 }
 
 void read_entry(const YamlEntry& entry, const std::string& prefix, const std::string& file, Layer& layer) {
@@ -194,6 +197,15 @@ GpuConfig load_chain(const std::string& name, const fs::path& folder, const std:
   return config;
 }
 
+/// Parsing takes longer than a small launch, and a sweep asks for the same GPU at each point.
+GpuConfig load_builtin(const std::string& name) {
+  static std::mutex mutex;
+  static std::map<std::string, GpuConfig> loaded;
+  const std::scoped_lock lock(mutex);
+  if (!loaded.contains(name)) loaded[name] = load_chain(name, "", "", 0);
+  return loaded[name];
+}
+
 }  // namespace
 
 const std::vector<std::string>& builtin_gpu_names() {
@@ -209,7 +221,8 @@ bool is_builtin_config(const std::string& name) {
 GpuConfig load_gpu(const std::string& name_or_path, const std::vector<Assignment>& overrides) {
   if (name_or_path.empty())
     throw InputError("--gpu: a name is empty. Built in: {}", join(builtin_gpu_names()));
-  GpuConfig config = load_chain(name_or_path, "", "", 0);
+  GpuConfig config =
+      is_builtin_config(name_or_path) ? load_builtin(name_or_path) : load_chain(name_or_path, "", "", 0);
   return with_settings(std::move(config), overrides, name_or_path);
 }
 

@@ -47,7 +47,8 @@ void AccessPatterns::analyse(const stream::Access& access, const Instruction& in
   lanes.same_word = same_word_rule(instruction.op, access.space);
   pattern.banks = bank_cost(lanes, banks_);
   if (access.space == Space::kShared) return;
-  coalesce(lanes, geometry_, pattern.coalesced);
+  (request_kind(instruction.op) == Request::Kind::kRead ? coalesce_read : coalesce)(lanes, geometry_,
+                                                                                    pattern.coalesced);
   pattern.lowest_line = pattern.highest_line = pattern.coalesced.line_slots[0].line;
   for (const LineAccess& line : pattern.coalesced.lines()) {
     pattern.sectors += count_sectors(line.sectors);

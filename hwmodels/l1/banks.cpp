@@ -1,6 +1,9 @@
 #include "hwmodels/l1/banks.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "hwmodels/l1/equal_lanes.hpp"
 
 namespace memwarp {
 namespace {
@@ -31,18 +34,15 @@ int deepest_bank(const WarpAccess& access, LaneMask lanes, BankLayout layout) {
   const int banks = layout.count;
   const int word_shift = std::countr_zero(static_cast<unsigned>(layout.bytes));
   std::array<uint8_t, kMaxBanks> depth{};
-  std::array<uint64_t, kWarpSize> seen{};
-  auto* seen_end = seen.begin();
+  const auto first_lanes = first_equal_lanes(access, lanes, word_shift);
   int deepest = 0;
   for_each_bit(lanes, [&](int lane) {
     const uint64_t first_word = access.address[lane] >> word_shift;
     auto bank = static_cast<int>((banks & (banks - 1)) == 0 ? first_word & (banks - 1) : first_word % banks);
-    if (access.same_word != SameWord::kSerialised && depth[bank] != 0 &&
-        std::find(seen.begin(), seen_end, first_word) != seen_end)
-      return;
-    *seen_end++ = first_word;
+    const int turns =
+        access.same_word == SameWord::kSerialised || std::cmp_equal(first_lanes[lane], lane) ? 1 : 0;
     for (int byte = 0; byte < access.bytes; byte += layout.bytes) {
-      deepest = std::max<int>(deepest, ++depth[bank]);
+      deepest = std::max<int>(deepest, depth[bank] += turns);
       bank = bank + 1 == banks ? 0 : bank + 1;
     }
   });

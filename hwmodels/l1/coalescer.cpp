@@ -1,30 +1,45 @@
 #include "hwmodels/l1/coalescer.hpp"
 
+#include <utility>
+
+#include "hwmodels/l1/equal_lanes.hpp"
+
 namespace memwarp {
+namespace {
+
+/// Returns each lane's place among the lines.
+std::array<uint8_t, kWarpSize> group_by_line(const WarpAccess& access, const LineGeometry& geometry,
+                                             CoalescedAccess& result) {
+  const auto first_lanes = first_equal_lanes(access, access.lanes, geometry.line_shift());
+  std::array<uint8_t, kWarpSize> slots;
+  int count = 0;
+  for_each_bit(access.lanes, [&](int lane) {
+    // Each lane opens a line, which is kept only if it is new. That takes no branch.
+    result.line_slots[count] = {.line = access.address[lane] >> geometry.line_shift()};
+    slots[lane] = static_cast<uint8_t>(count);
+    count += std::cmp_equal(first_lanes[lane], lane) ? 1 : 0;
+    LineAccess& entry = result.line_slots[slots[lane] = slots[first_lanes[lane]]];
+    entry.sectors |= 1U << ((access.address[lane] & (geometry.line_bytes - 1)) >> geometry.sector_shift());
+    ++entry.lanes;
+  });
+  result.line_count = count;
+  return slots;
+}
+
+}  // namespace
+
+void coalesce_read(const WarpAccess& access, const LineGeometry& geometry, CoalescedAccess& result) {
+  group_by_line(access, geometry, result);
+}
 
 void coalesce(const WarpAccess& access, const LineGeometry& geometry, CoalescedAccess& result) {
-  result.line_count = 0;
-  // A bit for each line so far, modulo 64, which spares most new lines the search.
-  uint64_t seen = 0;
+  const std::array<uint8_t, kWarpSize> slots = group_by_line(access, geometry, result);
+  for (int slot = 0; slot < result.line_count; ++slot) result.bytes[slot].reset();
   for_each_bit(access.lanes, [&](int lane) {
-    const uint64_t line = access.address[lane] >> geometry.line_shift();
-    const auto offset = static_cast<int>(access.address[lane] & (geometry.line_bytes - 1));
-
-    int slot = ((seen >> line % 64) & 1) != 0 ? result.line_count - 1 : -1;
-    seen |= uint64_t{1} << line % 64;
-    while (slot >= 0 && result.line_slots[slot].line != line) --slot;
-    if (slot < 0) {
-      slot = result.line_count++;
-      result.line_slots[slot] = {.line = line};
-      result.bytes[slot].reset();
-    }
-
-    LineAccess& entry = result.line_slots[slot];
-    ByteMask& bytes = result.bytes[slot];
-    entry.sectors |= 1U << (offset >> geometry.sector_shift());
-    ++entry.lanes;
+    const uint64_t offset = access.address[lane] & (geometry.line_bytes - 1);
+    ByteMask& bytes = result.bytes[slots[lane]];
     if (bytes[offset]) return;
-    ++entry.distinct_addresses;
+    ++result.line_slots[slots[lane]].distinct_addresses;
     for (int byte = 0; byte < access.bytes; ++byte) bytes[offset + byte] = true;
   });
 

@@ -27,5 +27,7 @@ struct CoalescedAccess {
 
 /// Groups the lanes by line, in the order of each line's first lane. `result` is overwritten.
 void coalesce(const WarpAccess& access, const LineGeometry& geometry, CoalescedAccess& result);
+/// The same for a read, which has no use for `complete`, `distinct_addresses` and `bytes`.
+void coalesce_read(const WarpAccess& access, const LineGeometry& geometry, CoalescedAccess& result);
 
 }  // namespace memwarp

@@ -38,6 +38,7 @@ class L1Cache {
   }
 
   void preload(uint64_t line) const { tags_.preload_set(line); }
+  void preload_way(uint64_t line) const { tags_.preload_way(line, line); }
   void clear() { tags_.clear(); }
 
  private:

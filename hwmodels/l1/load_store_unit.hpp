@@ -62,7 +62,8 @@ class LoadStoreUnit {
   // For the host's cache.
   const MshrTable& mshrs() const { return mshrs_; }
   void foresee(const stream::Access& access, uint64_t local_memory) const {
-    l1_->preload((access.base + (access.space == Space::kLocal ? local_memory : 0)) >> geometry_.line_shift());
+    l1_->preload((access.base + (access.space == Space::kLocal ? local_memory : 0)) >>
+                 geometry_.line_shift());
   }
 
   /// Ends a request, and calls `notify` with each waiter for its data.

@@ -21,6 +21,7 @@ CompressedPort::CompressedPort(const GpuConfig& config, const SliceMap& map, Mem
       memory_(&memory),
       counts_(&counts),
       geometry_(config.geometry()),
+      has_ecc_(config.dram.ecc),
       slices_(config.l2.slices),
       entry_bytes_(std::clamp(config.l2.fetch_bytes, config.sector_bytes, config.line_bytes)),
       lines_per_entry_(lines_per_entry(config, entry_bytes_)),
@@ -34,12 +35,13 @@ void CompressedPort::read(Time now, const Request& cause, const CompressedLine& 
 }
 
 Time CompressedPort::write_back(Time now, CompressedLine units, const Writeback& writeback, uint32_t site) {
-  const CompressedLine::Transfer transfer = units.store_back(writeback.sectors, writeback.present);
+  const SectorMask merged = writeback.to_merge(has_ecc_);
+  const CompressedLine::Transfer transfer = units.store_back(writeback.sectors, writeback.present, merged);
   const int read_bytes = transfer.read_sectors * geometry_.sector_bytes;
   const int written_bytes = transfer.written_sectors * geometry_.sector_bytes;
   Counts& counts = (*counts_)[site];
-  counts[Counter::kDramSavedBytes] += geometry_.bytes_of(writeback.sectors) +
-                                      geometry_.bytes_of(writeback.incomplete) - read_bytes - written_bytes;
+  counts[Counter::kDramSavedBytes] +=
+      geometry_.bytes_of(writeback.sectors) + geometry_.bytes_of(merged) - read_bytes - written_bytes;
   counts[Counter::kPartialFillBytes] += read_bytes;
   const Time merge_wait =
       after_metadata(now, {{writeback.line, 0, read_bytes, site}, kNoItem}, transfer.changes_metadata);

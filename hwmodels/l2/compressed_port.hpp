@@ -36,6 +36,7 @@ class CompressedPort {
   MemoryPort* memory_;
   SiteCounts* counts_;
   LineGeometry geometry_;
+  bool has_ecc_;
   uint64_t slices_;
   int entry_bytes_;
   uint64_t lines_per_entry_;  ///< Zero if there is no metadata.

@@ -143,11 +143,12 @@ void L2Slice::on_fill(const Request& fill) {
   const uint32_t site = ports_.counts->site_of_writer(writeback.writer, writeback.line);
   if (const auto units = units_of(writeback.line))
     return compressed_->write_back(now, *units, writeback, site);
+  const SectorMask merged = writeback.to_merge(config_->dram.ecc);
   // Nothing else waits for the read that completes a sector, so without this such reads would pile up.
   Time merge_wait = 0;
-  if (const int bytes = geometry_.bytes_of(writeback.incomplete); bytes != 0 && config_->dram.ecc) {
+  if (const int bytes = geometry_.bytes_of(merged); bytes != 0) {
     (*ports_.counts)[site][Counter::kPartialFillBytes] += bytes;
-    merge_wait = memory_.read(now, {writeback.line, writeback.incomplete, bytes, site}, kNoItem);
+    merge_wait = memory_.read(now, {writeback.line, merged, bytes, site}, kNoItem);
   }
   return merge_wait +
          memory_.write(now, {writeback.line, writeback.sectors, geometry_.bytes_of(writeback.sectors), site});

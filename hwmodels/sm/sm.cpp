@@ -75,6 +75,7 @@ void Sm::await_operands(Time from, Warp& warp) {
   SlotMask waits = ~SlotMask{0};
   if (warp.step != nullptr) {
     warp.times = &(*ports_.warp_times)[warp.step->instruction];
+    preload(warp.slots + std::max<int>(warp.step->slot, 0));
     waits = warp.step->waits;
     if (warp.step->pending_copies >= 0) waits |= older_copies(warp.copy_group, warp.step->pending_copies);
   }
@@ -99,7 +100,8 @@ void Sm::await_operands(Time from, Warp& warp) {
     warp.charge(WarpState::kDrain, std::max<Time>(warp.stores_drained - ready, 0));
     ready = std::max(ready, warp.stores_drained);
   }
-  if (warp.step != nullptr && warp.step->may_reach_l2) lsu_.foresee(warp.reader.next_access(), warp.local_memory);
+  if (warp.step != nullptr && warp.step->may_reach_l2)
+    lsu_.foresee(warp.reader.next_access(), warp.local_memory);
   events_.push({ready, warp.id, warp.step != nullptr ? WarpEvent::Kind::kStep : WarpEvent::Kind::kExit});
 }
 
@@ -277,8 +279,8 @@ void Sm::on_notice(const Answer& notice) {
   events_.for_each_before(until, [&](const WarpEvent& event) {
     if (event.kind == WarpEvent::Kind::kStep) return foresee_warp(warps_[event.warp], lead);
     if (event.kind != WarpEvent::Kind::kChoice) return;
-    for (const Contenders::Entry& entry : contenders_[event.warp].entries | std::views::reverse |
-                                              std::views::take(kForeseenContenders))
+    for (const Contenders::Entry& entry :
+         contenders_[event.warp].entries | std::views::reverse | std::views::take(kForeseenContenders))
       foresee_warp(warps_[entry.warp], lead);
   });
   data_.for_each_before(until, [&](const Arrival& arrival) {

@@ -47,11 +47,13 @@ SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context,
   constexpr uint64_t kMaxPrunedWeights = uint64_t{1} << 32;
   if (weights.rows() * weights.cols() > kMaxPrunedWeights)
     throw InputError("at most {} weights can be pruned", with_commas(kMaxPrunedWeights));
-  require_storable(
-      std::llround(parameters.real("density") * static_cast<double>(weights.rows() * weights.cols())),
-      "the matrix");
+  const uint64_t entries =
+      std::llround(parameters.real("density") * static_cast<double>(weights.rows() * weights.cols()));
+  require_storable(entries, "the matrix");
   SparseProblem problem{SparseMatrix{.cols = weights.cols()},
                         Product(context, weights.rows(), weights.cols(), 1)};
+  problem.matrix.columns.reserve(entries + entries / 8);
+  problem.matrix.values.reserve(entries + entries / 8);
   std::vector<std::vector<float>> band;
   for (uint64_t first = 0; first < weights.rows(); first += kBandRows) {
     band.resize(std::min(kBandRows, weights.rows() - first), std::vector<float>(weights.cols()));
@@ -78,9 +80,10 @@ CodedValues::CodedValues(const Parameters& parameters, SparseMatrix& matrix, con
   for (uint64_t row = 0; row < matrix.rows(); ++row) {
     Quantizer{&format}.quantize(matrix.values_of(row), std::span(codes).subspan(matrix.starts[row]),
                                 scales.empty() ? nullptr : reinterpret_cast<std::byte*>(&scales[row]));
-    columns.clear();
-    for (const uint32_t column : matrix.columns_of(row))
-      columns.push_back(ordering.cols.empty() ? column : ordering.cols[column]);
+    const std::span<const uint32_t> stored = matrix.columns_of(row);
+    columns.assign(stored.begin(), stored.end());
+    if (!ordering.cols.empty())
+      std::ranges::transform(stored, columns.begin(), [&](uint32_t column) { return ordering.cols[column]; });
     product.add_stored_row(ordering.rows.empty() ? row : ordering.rows[row], matrix.values_of(row), columns);
   }
 }

@@ -42,6 +42,14 @@ std::deque<uint32_t> last_of_each(const std::vector<uint32_t>& order, const std:
 
 }  // namespace
 
+void SparseMatrix::add_row(std::span<const uint32_t> kept, std::span<const float> dense) {
+  columns.insert(columns.end(), kept.begin(), kept.end());
+  values.resize(columns.size());
+  std::ranges::transform(kept, values.end() - std::ssize(kept),
+                         [&](uint32_t column) { return dense[column]; });
+  end_row();
+}
+
 void SparseMatrix::end_row() {
   if (columns.size() > kMaxEntries)
     throw InputError("a sparse matrix may have {} entries at most", with_commas(kMaxEntries));
@@ -80,13 +88,15 @@ SparseMatrix reordered(const SparseMatrix& matrix, const Ordering& ordering) {
   for (uint32_t place = 0; place < matrix.cols; ++place)
     new_column[ordering.cols.empty() ? place : ordering.cols[place]] = place;
   SparseMatrix result{.cols = matrix.cols};
+  result.columns.reserve(matrix.columns.size());
+  result.values.reserve(matrix.values.size());
   std::vector<std::pair<uint32_t, float>> entries;
   for (uint32_t place = 0; place < matrix.rows(); ++place) {
     const uint32_t row = ordering.rows.empty() ? place : ordering.rows[place];
     entries.clear();
     for (uint32_t at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at)
       entries.emplace_back(new_column[matrix.columns[at]], matrix.values[at]);
-    std::ranges::sort(entries);
+    if (!ordering.cols.empty()) std::ranges::sort(entries);
     for (const auto& [column, value] : entries) result.add(column, value);
     result.end_row();
   }

@@ -29,6 +29,8 @@ struct SparseMatrix {
     columns.push_back(static_cast<uint32_t>(column));
     values.push_back(value);
   }
+  /// A whole row, of these columns of a dense one.
+  void add_row(std::span<const uint32_t> kept, std::span<const float> dense);
   /// Ends the row that add() has been filling. Too many entries are an error.
   void end_row();
 };

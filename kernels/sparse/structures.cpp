@@ -29,14 +29,23 @@ void add_random_row(SparseMatrix& matrix, uint64_t first, uint64_t end, double p
 
 /// Sets all but `kept` of them to zero. Those that stay of several equal ones are evenly spread.
 void keep_largest(std::vector<float>& norms, ptrdiff_t kept) {
-  std::vector<float> ranked = norms;
+  // The threshold's upper bits come from a count, which leaves few to be ranked.
+  constexpr int kLowBits = 19;
+  const auto bin_of = [](float norm) { return std::bit_cast<uint32_t>(norm) >> kLowBits; };
+  std::vector<uint32_t> counts(size_t{1} << (32 - kLowBits));
+  for (const float norm : norms) ++counts[bin_of(norm)];
+  auto bin = static_cast<uint32_t>(counts.size() - 1);
+  while (counts[bin] < kept) kept -= counts[bin--];
+  std::vector<float> ranked;
+  std::ranges::copy_if(norms, std::back_inserter(ranked), [&](float norm) { return bin_of(norm) == bin; });
   std::ranges::nth_element(ranked, ranked.end() - kept);
   const float threshold = *(ranked.end() - kept);
   const ptrdiff_t ties = std::ranges::count(ranked, threshold);
   const ptrdiff_t kept_ties = std::count(ranked.end() - kept, ranked.end(), threshold);
+  for (float& norm : norms) norm = norm >= threshold ? norm : 0;
+  if (kept_ties == ties) return;
   for (ptrdiff_t tie = 0; float& norm : norms) {
-    const bool stays = norm == threshold ? tie++ * kept_ties % ties < kept_ties : norm > threshold;
-    norm = stays ? norm : 0;
+    if (norm == threshold && tie++ * kept_ties % ties >= kept_ties) norm = 0;
   }
 }
 
@@ -47,16 +56,31 @@ Pruner prune_patches(double density, std::function<uint64_t(uint64_t band)> side
     const int shift = std::countr_zero(side_of(matrix.rows() / kBandRows));
     const uint64_t across = ((matrix.cols - 1) >> shift) + 1;
     std::vector<float> norms((((band.size() - 1) >> shift) + 1) * across);
-    for (uint64_t row = 0; row < band.size(); ++row) {
-      for (uint64_t col = 0; col < matrix.cols; ++col)
-        norms[(row >> shift) * across + (col >> shift)] += band[row][col] * band[row][col];
+    const uint64_t cols = matrix.cols;
+    const uint64_t side = uint64_t{1} << shift;
+    std::vector<float> squares(across << shift);
+    for (uint64_t first = 0; first < band.size(); first += side) {
+      std::ranges::fill(squares, 0.0F);
+      for (const std::vector<float>& row : band.subspan(first, std::min(side, band.size() - first))) {
+        for (uint64_t col = 0; col < cols; ++col) squares[col] += row[col] * row[col];
+      }
+      for (uint64_t patch = 0; patch < across; ++patch)
+        norms[(first >> shift) * across + patch] =
+            std::accumulate(&squares[patch << shift], &squares[patch << shift] + side, 0.0F);
     }
     keep_largest(norms, std::max<ptrdiff_t>(std::llround(density * static_cast<double>(norms.size())), 1));
+    std::vector<uint32_t> columns(cols + 1);
+    size_t kept = 0;
     for (uint64_t row = 0; row < band.size(); ++row) {
-      for (uint64_t col = 0; col < matrix.cols; ++col) {
-        if (norms[(row >> shift) * across + (col >> shift)] > 0) matrix.add(col, band[row][col]);
+      if (row % side == 0) {
+        // Each column is written, and kept by moving on, for a branch would go either way at random.
+        kept = 0;
+        for (uint32_t col = 0; col < cols; ++col) {
+          columns[kept] = col;
+          kept += norms[(row >> shift) * across + (col >> shift)] > 0 ? 1 : 0;
+        }
       }
-      matrix.end_row();
+      matrix.add_row(std::span(columns).first(kept), band[row]);
     }
   };
 }

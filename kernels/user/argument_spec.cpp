@@ -1,11 +1,14 @@
 #include "kernels/user/argument_spec.hpp"
 
+#include <boost/integer.hpp>
 #include <cstring>
 
 #include "common/bits.hpp"
 #include "common/error.hpp"
+#include "common/half.hpp"
 #include "common/interruptible_loop.hpp"
 #include "common/text.hpp"
+#include "traces/ptx/execute/dispatch.hpp"
 
 namespace memwarp {
 namespace {
@@ -20,9 +23,10 @@ const ElementType& parse_type(const std::string& argument, const std::string& na
 
 template <size_t Bytes, class Value>
 void fill_with(const Buffer& buffer, Value value_at) {
-  for_each_interruptibly(buffer.bytes / Bytes, [&](uint64_t index) {
-    const uint64_t bits = value_at(index);
-    std::memcpy(buffer.data + index * Bytes, &bits, Bytes);
+  using Element = typename boost::uint_t<8 * Bytes>::exact;
+  for_each_interruptibly(buffer.bytes / Bytes, [=, data = buffer.data](uint64_t index) {
+    const auto bits = static_cast<Element>(value_at(index));
+    std::memcpy(data + index * Bytes, &bits, Bytes);
   });
 }
 
@@ -38,6 +42,23 @@ void fill(const Buffer& buffer, const ElementType& type, Value value_at) {
     default:
       return fill_with<8>(buffer, value_at);
   }
+}
+
+/// Floats are from [0, 1).
+void fill_randomly(const Buffer& buffer, const ElementType& type, uint64_t seed) {
+  if (!type.is_float()) return fill(buffer, type, [=](uint64_t index) { return random_bits(seed, index); });
+  const auto fraction = [=](uint64_t index) {
+    return static_cast<double>(static_cast<int64_t>(random_bits(seed, index) >> 11)) * 0x1p-53;
+  };
+  const auto narrowed = [&]<size_t Bytes>(auto narrow) {
+    fill_with<Bytes>(buffer, [=, below_one = narrow(1.0F) - 1](uint64_t index) {
+      return std::min(narrow(static_cast<float>(fraction(index))), below_one);
+    });
+  };
+  if (type.name == "f16") return narrowed.operator()<2>([](float x) { return F16::narrow(x); });
+  if (type.name == "bf16") return narrowed.operator()<2>([](float x) { return Bf16::narrow(x); });
+  if (type.name == "f32") return narrowed.operator()<4>([](float x) { return std::bit_cast<uint32_t>(x); });
+  fill_with<8>(buffer, [=](uint64_t index) { return std::bit_cast<uint64_t>(fraction(index)); });
 }
 
 }  // namespace
@@ -90,12 +111,7 @@ void ArgumentSpec::realise(DeviceMemory& memory, uint64_t seed) const {
     fill(buffer, type,
          [&](uint64_t index) { return type.is_float() ? type.encode(static_cast<double>(index)) : index; });
   } else if (kind == Kind::kRandom) {
-    const uint64_t below_one = type.is_float() ? type.encode(1) - 1 : 0;
-    fill(buffer, type, [&](uint64_t index) {
-      const uint64_t random = random_bits(seed, index);
-      return type.is_float() ? std::min(type.encode(static_cast<double>(random >> 11) * 0x1p-53), below_one)
-                             : random;
-    });
+    ptx::Vectorised<&fill_randomly>::select()(buffer, type, seed);
   } else if (bits != 0) {
     fill(buffer, type, [&](uint64_t) { return bits; });
   }

@@ -126,7 +126,7 @@ WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch)
       values.push_back(GivenValue::from_spec(arguments[index], memory));
     }
     std::vector<MistypedZeros> zeros;
-    Workload workload{.launches = {spec}};
+    Workload workload{.launches = {spec}, .is_closed = true};
     workload.launches.front().request.arguments = bind_arguments(signature, values, path, zeros);
     outputs.attach(context, zeros, workload);
     return workload;

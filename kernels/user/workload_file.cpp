@@ -158,7 +158,7 @@ Workload build(const Description& all, const BuildContext& context) {
   DeviceMemory& memory = context.memory;
   for (uint64_t seed = 1; const ArgumentSpec& buffer : all.buffers) buffer.realise(memory, seed++);
   memory.request_compression(all.compressible);
-  Workload workload;
+  Workload workload{.is_closed = true};
   std::vector<MistypedZeros> zeros;
   Signatures signatures;
   for (const Launch& launch : all.launches) {

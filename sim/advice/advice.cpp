@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sim/advice/suspect.hpp"
+#include "sim/sampling/scale_model.hpp"
 
 namespace memwarp {
 namespace {
@@ -15,29 +16,77 @@ constexpr std::array kFinders{find_uncoalesced, find_misalignment,  find_bank_co
 /// Of the launch's duration. A smaller gain is within the model's error.
 constexpr double kLeastGain = 0.05;
 
+/// How far a scale model's time may be from the launch's, for its gains to count.
+constexpr double kMostModelError = 0.06;
+
+/// The most that removing a fault can gain: the time in which the busiest unit whose work stays is idle.
+double most_gain_ns(const Evidence& evidence, const Suspect& suspect) {
+  using enum Busy;
+  double busiest =
+      suspect.spares_dram ? 0 : evidence.busy_share(kDram) / (1 - evidence.config.dram.refresh_share);
+  for (const Busy unit : {kFp16, kFp64, kXu, kTensor, kFma, kAlu})
+    busiest = std::max(busiest, evidence.busy_share(unit));
+  if (!suspect.spares_requests) {
+    for (const Busy unit : {kIssue, kL1}) busiest = std::max(busiest, evidence.busy_share(unit));
+  }
+  return evidence.running_ns() * (1 - busiest);
+}
+
+/// Finds what remedies gain: on a ScaleModel where that takes as long as the GPU, and otherwise on the GPU.
+class GainTimer {
+ public:
+  GainTimer(const GpuConfig& config, const RecordedLaunch& launch, const LaunchCounts& counts,
+            const AdviceTimers& timers)
+      : config_(&config), launch_(&launch), counts_(&counts), timers_(&timers), model_ns_(counts.model_ns) {}
+
+  double gain_ns(const Remedy& remedy) {
+    if (!before_ns_) before_ns_ = timers_->duration_ns();
+    const double before_ns = *before_ns_ - counts_->overhead_ns;
+    const std::optional<ScaleModel> model =
+        timers_->exact ? std::nullopt : ScaleModel::of(*config_, launch_->info);
+    if (!model) return before_ns - running_ns(remedy, *launch_);
+
+    const RecordedLaunch part{model->part_of(launch_->info), launch_->open};
+    Remedy small = remedy;
+    small.config = ScaleModel(remedy.config).config();
+    small.launch = model->part_of(remedy.launch);
+    // The model has less of a hot spot than the GPU, so it can only say what is left without.
+    if (remedy.what_if.balanced) return before_ns - running_ns(small, part);
+    if (!model_ns_) model_ns_ = timers_->time(model->config(), part, {});
+    if (std::abs(*model_ns_ / *before_ns_ - 1) > kMostModelError)
+      return before_ns - running_ns(remedy, *launch_);
+    return before_ns * (1 - running_ns(small, part) / (*model_ns_ - counts_->overhead_ns));
+  }
+
+ private:
+  /// For as much work as the `original` has.
+  double running_ns(const Remedy& remedy, const RecordedLaunch& original) const {
+    return (timers_->time(remedy.config, remedy.apply_to(original), remedy.what_if) - counts_->overhead_ns) *
+           static_cast<double>(original.info.grid.count()) / static_cast<double>(remedy.launch.grid.count());
+  }
+
+  const GpuConfig* config_;
+  const RecordedLaunch* launch_;
+  const LaunchCounts* counts_;
+  const AdviceTimers* timers_;
+  std::optional<double> before_ns_;
+  std::optional<double> model_ns_;
+};
+
 }  // namespace
 
 std::vector<Advice> advise(const GpuConfig& config, const RecordedLaunch& launch, const LaunchCounts& counts,
-                           const LaunchTimer& time, const std::function<double()>& duration_ns) {
+                           const AdviceTimers& timers) {
   const Evidence evidence(config, launch.info, counts);
   if (evidence.totals.by_line.empty()) return {};
-  const double idle_dram_ns =
-      evidence.running_ns() * (1 - evidence.busy_share(Busy::kDram) / (1 - config.dram.refresh_share));
+  GainTimer timer(config, launch, counts, timers);
   std::vector<Advice> all;
-  std::optional<double> before_ns;
   for (const auto find : kFinders) {
     for (Suspect& suspect : find(evidence)) {
-      if (!suspect.is_glaring &&
-          (suspect.spares_dram ? evidence.running_ns() : idle_dram_ns) < kLeastGain * counts.duration_ns)
-        continue;
+      if (!suspect.is_glaring && most_gain_ns(evidence, suspect) < kLeastGain * counts.duration_ns) continue;
       Remedy remedy{config, launch.info};
       suspect.remove(remedy);
-      if (!before_ns) before_ns = duration_ns();
-      const double work_share =
-          static_cast<double>(launch.info.grid.count()) / static_cast<double>(remedy.launch.grid.count());
-      const double running_ns =
-          time(remedy.config, remedy.apply_to(launch), remedy.what_if) - counts.overhead_ns;
-      const double gain_ns = std::max(*before_ns - counts.overhead_ns - work_share * running_ns, 0.0);
+      const double gain_ns = std::max(timer.gain_ns(remedy), 0.0);
       suspect.advice.gain_us = gain_ns / 1000;
       if (suspect.is_glaring || gain_ns >= kLeastGain * counts.duration_ns)
         all.push_back(std::move(suspect.advice));

@@ -21,12 +21,16 @@ struct Advice {
   std::string text;
 };
 
-/// How long a launch takes on a GPU of its own, in ns.
-using LaunchTimer = std::function<double(const GpuConfig&, const RecordedLaunch&, const WhatIf&)>;
+struct AdviceTimers {
+  /// How long a launch takes on a GPU of its own, in ns.
+  std::function<double(const GpuConfig&, const RecordedLaunch&, const WhatIf&)> time;
+  /// What that makes of the launch as it is.
+  std::function<double()> duration_ns;
+  bool exact = false;  ///< Whether only the whole GPU will do.
+};
 
-/// Looks for faults in a launch's counts, and times it again without each. `duration_ns` gives what `time`
-/// makes of the launch as it is.
+/// Looks for faults in a launch's counts, and times it again without each.
 std::vector<Advice> advise(const GpuConfig& config, const RecordedLaunch& launch, const LaunchCounts& counts,
-                           const LaunchTimer& time, const std::function<double()>& duration_ns);
+                           const AdviceTimers& timers);
 
 }  // namespace memwarp

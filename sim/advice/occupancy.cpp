@@ -57,7 +57,9 @@ std::vector<Suspect> find_low_occupancy(const Evidence& evidence) {
       "it hold {}.",
       occupancy.warps, config.sm.max_warps, occupancy.limiter, cure,
       compute_occupancy(relaxed.config.sm, block_demand(relaxed.launch)).warps);
-  return {{advice, [limiter = occupancy.limiter](Remedy& remedy) { relax(limiter, remedy); }}};
+  return {{.advice = advice,
+           .remove = [limiter = occupancy.limiter](Remedy& remedy) { relax(limiter, remedy); },
+           .spares_requests = false}};
 }
 
 }  // namespace memwarp

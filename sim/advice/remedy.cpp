@@ -25,7 +25,8 @@ class RemediedSource : public BlockSource {
       shift_ += kCopyDistance;
     }
     ++taken_;
-    const BlockTrace block = source_->next();
+    BlockTrace block = source_->next();
+    if (shift_ == 0 && remedy_->rewrites.empty() && !remedy_->removes_accesses) return block;
     BlockTrace changed;
     for (size_t warp = 0; warp < block.warps.size(); ++warp) {
       for (reader_.open(block, warp); reader_.has_item();) copy_item();
@@ -73,6 +74,7 @@ class RemediedSource : public BlockSource {
 }  // namespace
 
 void Remedy::remove_access(uint32_t instruction) {
+  removes_accesses = true;
   launch.code.instructions[instruction].op = OpClass::kFolded;
   launch.code.instructions[instruction].memory = {};
 }

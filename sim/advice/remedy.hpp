@@ -20,6 +20,7 @@ struct Remedy {
   LaunchInfo launch;
   WhatIf what_if;
   std::map<uint32_t, Rewrite> rewrites;  ///< By instruction.
+  bool removes_accesses = false;
 
   /// The instruction's result is then in a register, at no cost.
   void remove_access(uint32_t instruction);

@@ -32,7 +32,9 @@ std::vector<Suspect> find_tail_wave(const Evidence& evidence) {
       "The GPU holds {} blocks at once, and the {} has only {}. Cut the work into more and shorter blocks, "
       "or into a multiple of {}.",
       with_commas(wave), blocks < wave ? "grid" : "last wave", with_commas(blocks % wave), with_commas(wave));
-  return {{advice, [filled](Remedy& remedy) { remedy.launch.grid = {static_cast<uint32_t>(filled)}; }}};
+  return {{.advice = advice,
+           .remove = [filled](Remedy& remedy) { remedy.launch.grid = {static_cast<uint32_t>(filled)}; },
+           .spares_requests = false}};
 }
 
 }  // namespace memwarp

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "kernels/formats/format.hpp"
+#include "sim/llm/cost_cache.hpp"
 
 namespace memwarp {
 namespace {
@@ -22,6 +23,17 @@ constexpr uint64_t kMostForWholeGemm = 32;
 constexpr uint64_t kShortCols = 256;
 constexpr uint64_t kMostCacheValues = 1 << 23;
 constexpr uint64_t kMostElements = 1 << 22;
+
+KernelCost cost_of_run(const RunResult& run) {
+  KernelCost cost{.launches = static_cast<double>(run.launches.size()),
+                  .weight_bytes = static_cast<double>(run.weight_bytes.value_or(0)),
+                  .dram_bytes = run.dram_bytes()};
+  for (const LaunchResult& launch : run.launches) {
+    cost.time_us += launch.time_us;
+    cost.energy_j += launch.energy.total();
+  }
+  return cost;
+}
 
 }  // namespace
 
@@ -115,30 +127,35 @@ size_t KernelCosts::request(const Operation& operation) {
 }
 
 void KernelCosts::simulate(const RunOptions& options, int threads) {
-  results_ = run_plan(
+  const CostCache cache(plan_, options);
+  costs_.resize(plan_.point_count());
+  const auto take = [&](size_t point, const TimedKernel& kernel) {
+    costs_[point] = kernel.cost;
+    warnings_.insert(kernel.warnings.begin(), kernel.warnings.end());
+  };
+  PlanPart unknown;
+  for (size_t point = 0; point < costs_.size(); ++point) {
+    const std::optional<TimedKernel> known = cache.find(point);
+    known ? take(point, *known) : unknown.points.push_back(point);
+  }
+  if (unknown.points.empty()) return;
+  const std::vector<RunResult> runs = run_plan(
       plan_, {.exact = options.exact, .check = false, .progress = options.progress, .find_hazards = false},
-      threads);
-  for (const RunResult& result : results_) warnings_.insert(result.warnings.begin(), result.warnings.end());
+      threads, unknown);
+  for (size_t index = 0; index < runs.size(); ++index) {
+    const TimedKernel kernel{cost_of_run(runs[index]), runs[index].warnings};
+    cache.keep(unknown.points[index], kernel);
+    take(unknown.points[index], kernel);
+  }
 }
 
 KernelCost KernelCosts::cost(size_t request) const {
   const TwoSizes& sizes = requests_[request];
-  const auto continued = [&](auto figure) {
-    const double large = figure(results_[sizes.large]);
-    return large + sizes.beyond * std::max(large - figure(results_[sizes.small]), 0.0);
-  };
-  const auto over_launches = [](auto figure) {
-    return [figure](const RunResult& run) {
-      double total = 0;
-      for (const LaunchResult& launch : run.launches) total += figure(launch);
-      return total;
-    };
-  };
-  return {continued(over_launches([](const LaunchResult& launch) { return launch.time_us; })),
-          continued(over_launches([](const LaunchResult& launch) { return launch.energy.total(); })),
-          static_cast<double>(results_[sizes.large].launches.size()),
-          continued([](const RunResult& run) { return static_cast<double>(run.weight_bytes.value_or(0)); }),
-          continued([](const RunResult& run) { return run.dram_bytes(); })};
+  KernelCost cost = costs_[sizes.large];
+  for (const auto figure :
+       {&KernelCost::time_us, &KernelCost::energy_j, &KernelCost::weight_bytes, &KernelCost::dram_bytes})
+    cost.*figure += sizes.beyond * std::max(cost.*figure - costs_[sizes.small].*figure, 0.0);
+  return cost;
 }
 
 }  // namespace memwarp

@@ -18,6 +18,11 @@ struct KernelCost {
   double dram_bytes = 0;
 };
 
+struct TimedKernel {
+  KernelCost cost;
+  std::vector<std::string> warnings;
+};
+
 /// Finds what operations cost by simulating the library's kernels, each distinct one once.
 ///
 /// A kernel that would take long is simulated at two smaller sizes, and its cost is continued in a straight
@@ -60,7 +65,7 @@ class KernelCosts {
   Settings settings_;
   int sm_count_;
   std::vector<TwoSizes> requests_;
-  std::vector<RunResult> results_;
+  std::vector<KernelCost> costs_;
   std::set<std::string> warnings_;
 };
 

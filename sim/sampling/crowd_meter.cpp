@@ -17,15 +17,17 @@ CrowdMeter::CrowdMeter(const TimedGpu& gpu)
       channels_(config_->dram.channels()),
       bank_openings_(channels_.size() * config_->dram.banks),
       recent_rows_(bank_openings_.size() * kRecentRowsPerBank),
-      queued_transfers_(int64_t{config_->dram.queue_depth} * config_->dram.channels()) {}
+      queued_transfers_(int64_t{config_->dram.queue_depth} * config_->dram.channels()),
+      traffic_{.slices = std::vector<double>(ports_.size()),
+               .channels = std::vector<double>(channels_.size())} {}
 
 void CrowdMeter::add(const UntimedL2::Passage& passage, Figures<Trait>& traits) {
   const Request& request = passage.request;
   const auto occupy = [&](const Request& at_slice) {
     SlicePort& port = ports_[at_slice.target];
-    const Time busy = port.busy();
-    port.enter(0, at_slice, count_sectors(at_slice.sectors) * config_->sector_bytes);
-    traits[Trait::kSliceTime] += static_cast<double>(port.busy() - busy) / static_cast<double>(ports_.size());
+    const int bytes = count_sectors(at_slice.sectors) * config_->sector_bytes;
+    port.enter(0, at_slice, bytes);
+    traffic_.slices[at_slice.target] += bytes;
   };
   requests_ += 1;
   traits[request.kind == Request::Kind::kRead ? Trait::kL2ReadSectors : Trait::kL2WriteSectors] +=
@@ -37,7 +39,7 @@ void CrowdMeter::add(const UntimedL2::Passage& passage, Figures<Trait>& traits) 
 }
 
 void CrowdMeter::add(const Writeback& victim, Figures<Trait>& traits) {
-  if (config_->dram.ecc) transfer(victim.line, victim.incomplete, false, traits);
+  transfer(victim.line, victim.to_merge(config_->dram.ecc), false, traits);
   transfer(victim.line, victim.sectors, true, traits);
 }
 
@@ -47,6 +49,8 @@ void CrowdMeter::transfer(uint64_t line, SectorMask sectors, bool writes, Figure
   const DramPlace place = map_.place(line * config_->line_bytes);
   Channel& channel = channels_[place.channel];
   channel.sectors += count_sectors(sectors);
+  traffic_.channels[place.channel] += count_sectors(sectors) * config_->sector_bytes;
+  if (writes) traffic_.dram_written += count_sectors(sectors) * config_->sector_bytes;
 
   // A controller serves the requests for one row together, if they are in its queue together.
   const size_t bank = size_t{place.channel} * config_->dram.banks + place.bank;
@@ -60,7 +64,7 @@ void CrowdMeter::transfer(uint64_t line, SectorMask sectors, bool writes, Figure
   row = {name, transfers_++};
 }
 
-Crowd CrowdMeter::take() {
+Crowd CrowdMeter::take(Figures<Trait>& traits) {
   const auto sector_bytes = static_cast<double>(config_->sector_bytes);
   Crowd crowd{.requests = std::exchange(requests_, 0)};
   // The bridge has a link into each partition.
@@ -69,6 +73,7 @@ Crowd CrowdMeter::take() {
                                  config_->crossbar.bridge_bytes_per_cycle));
   for (SlicePort& port : ports_) {
     crowd.slice_time = std::max(crowd.slice_time, static_cast<double>(port.free_at()));
+    traits[Trait::kSliceTime] += static_cast<double>(port.busy()) / static_cast<double>(ports_.size());
     port.clear();
   }
   for (Channel& channel : channels_) {

@@ -40,23 +40,7 @@ void Extrapolation::on_access(const WaveWalk::Warp& warp, uint32_t number, const
 }
 
 void Extrapolation::flush() {
-  using enum Counter;
-  const int64_t sector_bytes = gpu_->config->sector_bytes;
-  l2_.flush(
-      [&](const UntimedL2::Passage& passage) {
-        Counts& site = stretch_.sites[passage.request.site];
-        site[kDramReads] += passage.fetched != 0 ? 1 : 0;
-        site[kDramReadBytes] += count_sectors(passage.fetched) * sector_bytes;
-      },
-      [&](const Writeback& victim) {
-        const uint32_t writer = stretch_.sites.site_of_writer(victim.writer, victim.line);
-        Counts& site = stretch_.sites[writer];
-        site[kDramWriteBytes] += count_sectors(victim.sectors) * sector_bytes;
-        if (!gpu_->config->dram.ecc) return;
-        site[kDramReads] += victim.incomplete != 0 ? 1 : 0;
-        site[kDramReadBytes] += count_sectors(victim.incomplete) * sector_bytes;
-        site[kPartialFillBytes] += count_sectors(victim.incomplete) * sector_bytes;
-      });
+  l2_.flush([](const UntimedL2::Passage& /*passage*/) {}, [](const Writeback& /*victim*/) {});
 }
 
 void Extrapolation::charge(const SteadyState& state) {

@@ -1,7 +1,6 @@
 #include "sim/sampling/sampler.hpp"
 
 #include "common/interrupt.hpp"
-#include "hwmodels/config/keys.hpp"
 #include "sim/sampling/doubt.hpp"
 
 namespace memwarp {
@@ -61,17 +60,9 @@ BlockTrace Sampler::take() {
   return block;
 }
 
-/// Slots fall free in no order that could be foreseen.
 Wave Sampler::take_wave() {
-  Wave wave;
-  wave.slots.resize(std::min<uint64_t>(gpu_.block_slots, blocks_left()));
-  wave.blocks.reserve(wave.slots.size());
-  for (uint32_t index = 0; index < wave.slots.size(); ++index) {
-    wave.blocks.push_back(take());
-    wave.slots[index] = index;
-    if (taken_blocks_ > gpu_.block_slots) std::swap(wave.slots[index], wave.slots[random_() % (index + 1)]);
-  }
-  return wave;
+  return deal_wave(std::min<uint64_t>(gpu_.block_slots, blocks_left()), taken_blocks_ == 0, random_,
+                   [&] { return take(); });
 }
 
 std::optional<ResidentBlock> Sampler::next(Time now, uint32_t slot) {
@@ -99,16 +90,10 @@ std::optional<ResidentBlock> Sampler::next(Time now, uint32_t slot) {
   return block;
 }
 
-bool Sampler::can_pass_over() const {
-  // A block that is passed over would signal nobody. What compressed lines take changes as they are written,
-  // which the survey cannot try out. It has no L3, and its evidence holds for the default policies only.
-  const GpuConfig& config = *gpu_.config;
-  return !options_.exact && !gpu_.launch->blocks_wait && !gpu_.is_compressed && config.l3.size == 0 &&
-         has_default_policies(config);
-}
-
 void Sampler::begin() {
-  if (waves_left() < kFewestWindows.back() || !can_pass_over()) return;
+  if (waves_left() < kFewestWindows.back() || options_.exact || gpu_.is_compressed ||
+      !can_survey(*gpu_.config, *gpu_.launch))
+    return;
   Wave first = take_wave();
   counts_ = std::make_unique<UntimedCounts>(gpu_);
   plan_windows(guess_size(gpu_.launch->code, counts_->counter, walk_.emplace(gpu_), first));

@@ -15,9 +15,10 @@ class UntimedL2 {
     Request request;         ///< As addressed to its SM's partition.
     Request crossed{};       ///< What went on to its home in another. No sectors if nothing did.
     SectorMask fetched = 0;  ///< From DRAM.
+    SlicePlace home{};       ///< If that is in another partition.
   };
 
-  /// What L2 counts goes to `counts`.
+  /// What L2 and DRAM count goes to `counts`.
   UntimedL2(const TimedGpu& gpu, L2Cache& l2, SiteCounts& counts);
 
   /// `bytes` is read only for a write that does not cover its sectors.
@@ -28,6 +29,7 @@ class UntimedL2 {
   template <class OnPassage, class OnWriteback>
   void flush(OnPassage on_passage, OnWriteback on_writeback) {
     counts_->catch_up();
+    for (const Passage& passage : passages_.items()) preload_ways(passage);
     for (size_t index = 0; index < passages_.size(); ++index) {
       pass(passages_.items()[index], bytes_[index]);
       on_passage(passages_.items()[index]);
@@ -38,6 +40,8 @@ class UntimedL2 {
   }
 
  private:
+  void preload_ways(const Passage& passage) const;
+  void count_dram_read(uint32_t site, SectorMask sectors);
   void pass(Passage& passage, const ByteMask& bytes);
   L2Effect apply(const Request& request);
 
@@ -45,6 +49,8 @@ class UntimedL2 {
   L2Cache* l2_;
   SiteCounts* counts_;
   bool whole_sector_writes_;
+  bool has_ecc_;
+  LineGeometry geometry_;
   std::vector<int> partition_of_sm_;
   Batch<Passage> passages_;
   std::vector<ByteMask> bytes_;

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <cstdio>
+#include <cstring>
+#include <fstream>
 #include <iterator>
 #include <utility>
 
@@ -58,9 +61,8 @@ void JournalWriter::add(RunResult news, const LaunchCensus& census, const std::s
   if (process_ != getpid()) {
     *this = JournalWriter(results_);
     process_ = getpid();
-    folder_ = results_ /
-              fmt::format("{:020}-{}", std::chrono::steady_clock::now().time_since_epoch().count(), process_);
-    create_folder(folder_);
+    file_ = results_ /
+            fmt::format("{:020}-{}", std::chrono::steady_clock::now().time_since_epoch().count(), process_);
   }
   nlohmann::ordered_json& note = news.findings["census"];
   note["kernels"] = census.kernels;
@@ -70,8 +72,11 @@ void JournalWriter::add(RunResult news, const LaunchCensus& census, const std::s
     note["repeats"] = written_[identity];
     news.launches.clear();
   }
-  write_file(folder_ / fmt::format("{:09}.json", entries_++),
-             json_text(to_json(Results{{std::move(news)}}, true), -1));
+  const std::string entry = json_text(to_json(Results{{std::move(news)}}, true), -1) + "\n";
+  // The program may close any file that is left open.
+  std::ofstream file(file_, std::ios::app | std::ios::binary);
+  if (!(file << entry).flush())
+    throw InputError("{}: cannot be written: {}", file_.string(), std::strerror(errno));
 }
 
 bool JournalWriter::note_stop(const fs::path& results, const std::string& reason) {
@@ -91,15 +96,16 @@ std::string read_stop_reason(const fs::path& results) {
 
 std::vector<ProcessRun> read_journals(const ProgramRequest& request, const GpuConfig& config) {
   std::vector<ProcessRun> processes;
-  for (const fs::path& folder : sorted_files(request.results)) {
-    if (!fs::is_directory(folder)) continue;
+  for (const fs::path& path : sorted_files(request.results)) {
+    if (path.filename() == kStopFile) continue;
     ProcessRun& process = processes.emplace_back(
         ProcessRun{RunResult{.workload = request.name, .hazards_searched = request.options.find_hazards}});
     for (const auto& [key, value] : request.settings) process.run.parameters["gpu." + key] = value;
     std::vector<LaunchResult> launches;
-    for (const fs::path& file : sorted_files(folder)) {
-      if (file.extension() == ".json") add_news(std::move(load_results(file).runs.at(0)), process, launches);
-    }
+    // A process that was killed may have left a line unfinished.
+    std::ifstream file(path, std::ios::binary);
+    for (std::string entry; std::getline(file, entry).good();)
+      add_news(std::move(parse_results(entry, path).runs.at(0)), process, launches);
     RunTiming timing(config, {.warm = request.options.warm, .repeats = false});
     for (LaunchResult& launch : launches) timing.add(std::move(launch));
     timing.finish({}, process.run);

@@ -36,9 +36,8 @@ class JournalWriter {
 
  private:
   fs::path results_;
-  fs::path folder_;
+  fs::path file_;  ///< A line for each entry.
   pid_t process_ = 0;
-  size_t entries_ = 0;
   size_t launches_ = 0;
   std::map<std::string, size_t> written_;  ///< Each identity's first launch.
 };

@@ -341,7 +341,11 @@ Json to_json(const Results& results, bool with_detail) {
 }
 
 Results load_results(const fs::path& path) {
-  Json json = parse_json(read_text_file(path, kMaxResultsBytes), path);
+  return parse_results(read_text_file(path, kMaxResultsBytes), path);
+}
+
+Results parse_results(std::string_view text, const fs::path& path) {
+  Json json = parse_json(text, path);
   if (!json.is_object() || !json.contains("schema") || !json["runs"].is_array())
     throw InputError("{}: this is not a report that --json wrote", path.string());
   if (json["schema"] != kResultsSchema)

@@ -21,6 +21,8 @@ struct Results {
 /// The launches' detail is left out unless it is asked for.
 nlohmann::ordered_json to_json(const RunResult& run, bool with_detail = false);
 nlohmann::ordered_json to_json(const Results& results, bool with_detail = false);
+/// `path` is for the errors.
+Results parse_results(std::string_view text, const fs::path& path);
 Results load_results(const fs::path& path);
 
 }  // namespace memwarp

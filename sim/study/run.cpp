@@ -74,7 +74,8 @@ RunResult run_workload(const ResolvedWorkload& workload, const GpuConfig& config
   RunTiming timing(config, options);
   Launcher launcher(prepared->memory, timing, options, recording, kept != nullptr);
 
-  const bool needs_results = options.check || !built.checks.empty() || !built.dumps.empty();
+  const bool needs_results =
+      (options.check && !built.is_closed) || !built.checks.empty() || !built.dumps.empty();
   if (options.threads > 1 && needs_results && !launcher.needs_values() &&
       gains_from_timing_beside(*prepared, config)) {
     execute_beside_timing(*prepared, launcher);

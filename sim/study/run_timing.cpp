@@ -109,17 +109,17 @@ std::vector<Advice> RunTiming::take_advice(const RecordedLaunch* launch) {
 
 std::vector<Advice> RunTiming::advice_for(const RecordedLaunch& launch, const LaunchCounts& counts,
                                           bool is_alone) const {
-  const LaunchTimer time_alone = [&](const GpuConfig& config, const RecordedLaunch& one,
-                                     const WhatIf& what_if) {
+  const auto time_alone = [&](const GpuConfig& config, const RecordedLaunch& one, const WhatIf& what_if) {
     RunResult alone;
     RunTiming(config, {.warm = options_.warm, .exact = options_.exact, .threads = options_.threads}, what_if)
         .finish({one}, alone);
     return 1000 * alone.time_us;
   };
   // Among other launches, a warm one finds a different L2 than it does alone.
-  return advise(session_.config(), launch, counts, time_alone, [&] {
+  const auto duration_ns = [&] {
     return options_.warm && !is_alone ? time_alone(session_.config(), launch, {}) : counts.duration_ns;
-  });
+  };
+  return advise(session_.config(), launch, counts, {time_alone, duration_ns, options_.exact});
 }
 
 }  // namespace memwarp

@@ -14,11 +14,7 @@
 #include "traces/ptx/compile/toolkit.hpp"
 
 namespace memwarp {
-namespace {
 
-using Json = nlohmann::ordered_json;
-
-/// The program, the compilers and their flags, in terms that are the same on another machine.
 std::string identity_of_tools(const Plan& plan) {
   static const std::string program = ptx::file_digest("/proc/self/exe");
   if (plan.is_trace) return program;
@@ -27,6 +23,10 @@ std::string identity_of_tools(const Plan& plan) {
   return identity_of(program, size(toolkit.ptxas), size(toolkit.nvcc), size(toolkit.nvrtc),
                      ptx::CompilerEnvironment().flags);
 }
+
+namespace {
+
+using Json = nlohmann::ordered_json;
 
 /// All that decides the results, apart from what the files hold. A field counts unless it is reset here.
 std::string identity_of_sweep(Plan plan, RunOptions options) {

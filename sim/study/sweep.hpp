@@ -11,6 +11,9 @@
 
 namespace memwarp {
 
+/// Of this program, and of the compilers that the plan needs.
+std::string identity_of_tools(const Plan& plan);
+
 /// Every `count`-th point of a sweep.
 struct Shard {
   size_t index = 0;

@@ -8,6 +8,7 @@
 
 #include <gmock/gmock.h>
 #include "common/error.hpp"
+#include "hwmodels/cache/write_back_cache.hpp"
 #include "hwmodels/compression/compressed_memory.hpp"
 #include "hwmodels/config/loader.hpp"
 #include "tests/support/support.hpp"
@@ -100,7 +101,7 @@ TEST(CompressedLine, OnlyAWriteOfAWholeUnitIsCompressed) {
       line.write(sectors, sectors);
       dirty |= sectors;
     }
-    const CompressedLine::Transfer transfer = line.store_back(dirty, dirty | fetched);
+    const CompressedLine::Transfer transfer = line.store_back(dirty, dirty | fetched, 0);
     return std::array{transfer.read_sectors, transfer.written_sectors, int{unit.in_dram}};
   };
   EXPECT_EQ(store({1, 2}, {0b1111}), (std::array{0, 2, 2}));
@@ -110,6 +111,17 @@ TEST(CompressedLine, OnlyAWriteOfAWholeUnitIsCompressed) {
   EXPECT_EQ(store({4, 1}, {0b0001}), (std::array{0, 1, 4}));
   EXPECT_EQ(store({4, 1}, {0b0011, 0b1100}), (std::array{0, 4, 4}));
   EXPECT_EQ(store({4, 1}, {0b0001, 0b1111}), (std::array{0, 1, 1}));
+}
+
+TEST(CompressedLine, APlainUnitReadsOnlyWhatPlainMemoryWould) {
+  for (const bool has_ecc : {false, true}) {
+    UnitState unit{4, 4};
+    CompressedLine line({&unit, 1}, 4);
+    line.write(0b0011, 0b0001);
+    const Writeback writeback{.sectors = 0b0011, .incomplete = 0b0010, .present = 0b0001};
+    EXPECT_EQ(line.store_back(writeback.sectors, writeback.present, writeback.to_merge(has_ecc)).read_sectors,
+              has_ecc ? 1 : 0);
+  }
 }
 
 TEST(CompressedMemory, ABufferOffItsAlignmentSharesItsEdgesWithZeros) {

@@ -47,8 +47,10 @@ KernelLaunch::KernelLaunch(const CompiledKernel& kernel, LoadedModule& module, c
     : memory_(&memory), max_steps_(options.max_steps), finds_hazards_(options.find_hazards) {
   validate_request(kernel, request);
   const std::vector<std::byte> parameters = pack_arguments(kernel, request.arguments);
-  program_ = lower(kernel, module, finds_hazards_);
-  program_->warnings.insert(program_->warnings.begin(), kernel.warnings.begin(), kernel.warnings.end());
+  std::shared_ptr<const Program>& known =
+      module.program({kernel.function, kernel.machine_code, finds_hazards_});
+  if (!known) known = lower(kernel, module, finds_hazards_);
+  program_ = known;
   info_ = {.kernel = kernel.name,
            .grid = request.grid,
            .block = request.block,
@@ -61,7 +63,7 @@ KernelLaunch::KernelLaunch(const CompiledKernel& kernel, LoadedModule& module, c
            .persisting = request.persisting,
            .buffers = {memory.buffers().begin(), memory.buffers().end()},
            .shared_variables = program_->shared_variables,
-           .code = std::move(program_->code),
+           .code = program_->code,
            .cluster = cluster_of(kernel, request),
            .blocks_wait = program_->polls_global_memory};
   if (!info_.shared_variables.empty() && info_.shared_variables.back().bytes == 0)

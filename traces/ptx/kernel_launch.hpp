@@ -40,7 +40,7 @@ class KernelLaunch {
   const std::vector<Hazard>& hazards() const { return findings_.hazards(); }
 
  private:
-  std::unique_ptr<Program> program_;
+  std::shared_ptr<const Program> program_;
   LaunchInfo info_;
   const DeviceMemory* memory_;
   mutable std::vector<std::byte> constants_;  ///< No kernel can write them.

@@ -15,7 +15,7 @@ class BlockStore : public std::enable_shared_from_this<BlockStore> {
   explicit BlockStore(uint32_t warps_per_block) : warps_per_block_(warps_per_block) {}
 
   void add(const BlockTrace& block);
-  /// The blocks from the first on. None may be added afterwards.
+  /// The blocks from the first on. None may be added while they are being read.
   std::unique_ptr<BlockSource> open();
 
  private:

@@ -47,8 +47,7 @@ struct BlockState {
   uint32_t rank = 0;  ///< In its cluster.
   ClusterState* cluster = nullptr;
   GridFlags* grid_flags = nullptr;
-  WriteJournal* journal = nullptr;     ///< Null unless other blocks run meanwhile.
-  std::vector<float> product_operand;  ///< A of the `wgmma` under way.
+  WriteJournal* journal = nullptr;  ///< Null unless other blocks run meanwhile.
   Printout* printout = nullptr;
   uint64_t steps = 0;
   uint64_t next_checkup_steps = 0;

@@ -4,6 +4,7 @@
 #include "traces/ptx/instructions/basics.hpp"
 #include "traces/ptx/instructions/convert_value.hpp"
 #include "traces/ptx/instructions/float_modifiers.hpp"
+#include "traces/ptx/instructions/mma.hpp"
 #include "traces/ptx/instructions/opcodes.hpp"
 
 namespace memwarp::ptx {
@@ -64,6 +65,12 @@ Handler fast_handler(Conversion c) {
     return for_half(c.to,
                     []<class Format>(Format) { return lanewise([](float a) { return Format::narrow(a); }); });
   }
+  if (c.from == Type::kE4m3x2 && c.to == Type::kF16x2)
+    return lanewise([](uint32_t a) { return F16::narrow(widen_element(MmaElement::kE4m3, a)); });
+  if (c.from == Type::kE5m2x2 && c.to == Type::kF16x2)
+    return lanewise([](uint32_t a) { return F16::narrow(widen_element(MmaElement::kE5m2, a)); });
+  if (c.from == Type::kS16 && c.to == Type::kF16)
+    return lanewise([](int16_t a) { return F16::narrow(static_cast<float>(a)); });
   if (c.from == Type::kS32 && c.to == Type::kF16)
     return lanewise([](int32_t a) { return F16::narrow(static_cast<float>(a)); });
   if (c.from == Type::kF32 && c.to == Type::kF64) return lanewise([](float a) { return double{a}; });

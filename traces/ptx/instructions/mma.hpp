@@ -23,8 +23,7 @@ inline float widen_element(MmaElement element, uint32_t bits) {
     case MmaElement::kE5m2:
       return F16::widen(bits << 8);
     case MmaElement::kE4m3:
-      return (bits & 0x7f) == 0x7f ? F16::widen(kHalfNan)
-                                   : 256 * F16::widen((bits & 0x80) << 8 | (bits & 0x7f) << 7);
+      return 256 * F16::widen((bits & 0x7f) == 0x7f ? kHalfNan : (bits & 0x80) << 8 | (bits & 0x7f) << 7);
     case MmaElement::kS8:
       return static_cast<int8_t>(bits);
     case MmaElement::kU8:

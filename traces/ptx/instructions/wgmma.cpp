@@ -16,8 +16,8 @@
 namespace memwarp::ptx {
 namespace {
 
-// Each warp of a group of four computes 16 rows. One node takes in its rows of A, and then one for each eight
-// columns adds to its sums, which lie as in `mma.sync`.
+// Each warp of a group of four computes 16 rows. Its operands are loaded into the fragments of an `mma.sync`,
+// and one of those for each eight columns adds to its sums.
 constexpr int kRows = 16;
 constexpr int kColumnsPerStep = 8;
 constexpr int kDepthBytes = 32;
@@ -27,12 +27,15 @@ struct GroupForm {
   MmaElement element = MmaElement::kF16;
   bool transposed : 1 = false;  ///< Neighbours in memory are of one k.
   bool negated : 1 = false;
-  bool half_sums : 1 = false;
-  bool saturates : 1 = false;
   uint16_t first_column = 0;
 
   int element_bytes() const { return bits_of(element) / 8; }
   int depth() const { return kDepthBytes / element_bytes(); }
+  /// The bits of a register that negation changes.
+  uint32_t flipped_bits() const {
+    return negated ? UINT32_MAX / static_cast<uint32_t>(low_bits(bits_of(element))) << (bits_of(element) - 1)
+                   : 0;
+  }
 };
 
 /// A matrix in shared memory, by the descriptor of the PTX ISA. It is made of cores of 8 rows by 16 bytes.
@@ -55,19 +58,32 @@ class SharedMatrix {
     return swizzled(start_ + offset - pattern_start_, span_) + pattern_start_;
   }
 
-  /// Eight rows from `first` on, as values[k * pitch + row].
-  void read(uint32_t first, float* values, int pitch) const {
-    const int bytes = form_.element_bytes();
-    const int per_piece = 16 / bytes;
+  /// Eight rows from `first` on, as two registers: the first half of k and the second.
+  void read(uint32_t first, std::byte* low, std::byte* high) const {
+    constexpr size_t kHalves = kRowBytes / sizeof(uint16_t);
+    const std::span<const std::byte> shared = warp_->block->shared;
+    std::array<std::array<uint16_t, kHalves>, 2> cores;
     for (int piece = 0; piece < 16; ++piece) {
-      const std::byte* data = locate_range(*op_, *warp_, 0, Space::kShared, address_of(first, piece), 16, 16);
-      std::array<uint32_t, 4> words;
-      std::memcpy(&words, data, sizeof words);
-      float* to = values + (form_.transposed ? piece * pitch : piece % 2 * per_piece * pitch + piece / 2);
-      for (int index = 0; index < per_piece; ++index, to += form_.transposed ? 1 : pitch) {
-        const float value = widen_element(form_.element, words[index * bytes / 4] >> (index * bytes % 4 * 8));
-        *to = form_.negated ? -value : value;
+      const uint32_t address = address_of(first, piece);
+      const std::byte* data = address + uint64_t{16} <= shared.size()
+                                  ? &shared[address]
+                                  : locate_range(*op_, *warp_, 0, Space::kShared, address, 16, 16);
+      const int place = form_.transposed ? piece : piece % 2 * 8 + piece / 2;
+      std::memcpy(&cores[place / 8][place % 8 * size_t{8}], data, 16);
+    }
+    for (std::array<uint16_t, kHalves>& core : cores) {
+      // Three perfect shuffles transpose eight by eight.
+      for (int round = 0; form_.transposed && round < 3; ++round) {
+        const std::array<uint16_t, kHalves> before = core;
+        for (size_t index = 0; index < kHalves / 2; ++index) {
+          core[2 * index] = before[index];
+          core[2 * index + 1] = before[kHalves / 2 + index];
+        }
       }
+      const uint32_t flipped = form_.flipped_bits();
+      std::byte* row = &core == cores.data() ? low : high;
+      for (size_t lane = 0; lane < kWarpSize; ++lane)
+        write_lane(row, lane, read_lane<uint32_t>(std::as_bytes(std::span(core)).data(), lane) ^ flipped);
     }
   }
 
@@ -77,7 +93,8 @@ class SharedMatrix {
   }
   uint32_t across(uint32_t row, uint32_t k) const {
     if (span_ == 0) return row / 8 * stride_ + k % 8 * 16 + k / 8 * leading_;
-    return 2 * row % span_ + 2 * row / span_ * leading_ + k % 8 * span_ + k / 8 * stride_;
+    return (2 * row & (span_ - 1)) + (2 * row >> std::countr_zero(span_)) * leading_ + k % 8 * span_ +
+           k / 8 * stride_;
   }
 
   const Op* op_;
@@ -108,65 +125,68 @@ void watch_operand(const Op& op, Warp& warp) {
   pieces.flush();
 }
 
-template <bool FromRegisters>
-void take_a(const Op& op, Warp& warp) {
-  require_whole_warp(op, warp);
+void load_a(const Op& op, Warp& warp) {
   if (warp.lanes == 0) return;
-  const auto form = std::bit_cast<GroupForm>(op.mode);
-  std::vector<float>& a = warp.block->product_operand;
-  a.resize(size_t{kRows} * kDepthBytes);
-  if constexpr (FromRegisters) {
-    const int per_register = 4 / form.element_bytes();
-    for (int k = 0; k < form.depth(); ++k) {
-      for (int row = 0; row < kRows; ++row) {
-        const auto word = read_lane<uint32_t>(warp.row(op, k / (4 * per_register) * 2 + row / 8),
-                                              row % 8 * 4 + k / per_register % 4);
-        a[k * kRows + row] = widen_element(form.element, word >> (k % per_register * bits_of(form.element))) *
-                             (form.negated ? -1.0F : 1.0F);
-      }
-    }
-  } else {
-    const SharedMatrix matrix(op, warp, 0);
-    for (const int row : {0, 8}) matrix.read(warp.first_thread / kWarpSize % 4 * kRows + row, &a[row], kRows);
-  }
+  const SharedMatrix matrix(op, warp, op.outputs);
+  for (const uint32_t half : {0, 1})
+    matrix.read(warp.first_thread / kWarpSize % 4 * kRows + 8 * half, warp.row(op, half),
+                warp.row(op, 2 + half));
 }
 
-/// Products of 8-bit integers are exact in a float.
-uint32_t add_to_sum(const GroupForm& form, uint32_t sum, float product) {
-  if (form.element < MmaElement::kS8) return std::bit_cast<uint32_t>(std::bit_cast<float>(sum) + product);
-  const int64_t total = int64_t{static_cast<int32_t>(sum)} + static_cast<int64_t>(product);
-  return static_cast<uint32_t>(form.saturates ? std::clamp<int64_t>(total, INT32_MIN, INT32_MAX) : total);
+void load_b(const Op& op, Warp& warp) {
+  if (warp.lanes == 0) return;
+  SharedMatrix(op, warp, op.outputs)
+      .read(std::bit_cast<GroupForm>(op.mode).first_column, warp.row(op, 0), warp.row(op, 1));
 }
 
-/// The inputs are the sums, B's descriptor, and whether the sums count.
+/// The operands are those of an `mma.sync`, and then whether the sums so far count.
 void multiply_in_group(const Op& op, Warp& warp) {
-  if (warp.lanes == 0) return;
-  const auto form = std::bit_cast<GroupForm>(op.mode);
-  std::array<float, size_t{kDepthBytes} * kColumnsPerStep> b;
-  SharedMatrix(op, warp, 2 * op.outputs).read(form.first_column, b.data(), kColumnsPerStep);
-  const float* a = warp.block->product_operand.data();
-  std::array<float, size_t{kRows} * kColumnsPerStep> products{};
-  for (int k = 0; k < form.depth(); ++k) {
-    for (int row = 0; row < kRows; ++row) {
-      for (int column = 0; column < kColumnsPerStep; ++column)
-        products[row * kColumnsPerStep + column] += a[k * kRows + row] * b[k * kColumnsPerStep + column];
-    }
+  constexpr size_t kFactorRegisters = 6;
+  const size_t first_sum = op.outputs + kFactorRegisters;
+  const Handler multiply = mma_handler(std::bit_cast<MmaForm>(op.mode));
+  if (warp.lanes == 0 || read_lane<bool>(warp.row(op, first_sum + op.outputs), 0)) return multiply(op, warp);
+  std::array<Row, kFactorRegisters + 8> rows;
+  std::copy_n(op.rows, first_sum, rows.begin());
+  std::copy_n(op.rows, op.outputs, &rows[first_sum]);
+  for (size_t sum = 0; sum < op.outputs; ++sum) fill_row(warp.row(op, sum), uint32_t{0});
+  Op from_zero = op;
+  from_zero.rows = rows.data();
+  multiply(from_zero, warp);
+}
+
+/// Returns the registers that an operand's rows from `form.first_column` on are loaded into.
+std::vector<Reg> emit_load(Decoder& d, Handler load, size_t registers, Reg descriptor, GroupForm form) {
+  std::vector<Reg> fragment(registers);
+  for (Reg& reg : fragment) reg = d.temporary(Type::kB32);
+  d.emit({.handler = load,
+          .outputs = fragment,
+          .inputs = {descriptor},
+          .mode = std::bit_cast<uint32_t>(form),
+          .effect = Effect::kPinned,
+          .clobbers_other_lanes = true,
+          .reads_untraced = true});
+  return fragment;
+}
+
+std::vector<Reg> emit_a(Decoder& d, GroupForm form) {
+  std::vector<Reg> fragment;
+  if (d.parts(1).size() == 1) {
+    const Reg descriptor = d.input(1, Type::kB64);
+    d.emit({.handler = watch_operand<false>,
+            .inputs = {descriptor},
+            .mode = std::bit_cast<uint32_t>(form),
+            .effect = Effect::kOrdered});
+    return emit_load(d, Vectorised<&load_a>::select(), 4, descriptor, form);
   }
-  const uint32_t keep = -read_lane<uint32_t>(warp.row(op, 2 * op.outputs + 1), 0);
-  for (int index = 0; index < op.outputs; ++index) {
-    const float* pairs = &products[(form.half_sums ? index : index / 2) * size_t{2} * kWarpSize];
-    for (size_t lane = 0; lane < kWarpSize; ++lane) {
-      const uint32_t sum = read_lane<uint32_t>(warp.row(op, op.outputs + index), lane) & keep;
-      write_lane<uint32_t>(warp.row(op, index), lane,
-                           form.half_sums ? F16::narrow(pairs[2 * lane] + F16::widen(sum)) |
-                                                F16::narrow(pairs[2 * lane + 1] + F16::widen(sum >> 16)) << 16
-                                          : add_to_sum(form, sum, pairs[2 * lane + index % 2]));
-    }
-  }
+  for (const Operand& part : d.parts(1))
+    fragment.push_back(d.compute(lanewise([](uint32_t a, Mode flipped) { return a ^ flipped.bits; }),
+                                 Type::kB32, {d.input(part, Type::kB32)}, {}, form.flipped_bits()));
+  return fragment;
 }
 
 /// The mode is the warp's share of the bytes that come from shared memory.
 void record_product(const Op& op, Warp& warp) {
+  require_whole_warp(op, warp);
   warp.stream.add_semaphore(
       {warp.lanes == 0 ? 0 : warp.block->cluster->signal(warp.cooperation.products.open).counter, op.mode});
 }
@@ -182,11 +202,17 @@ uint32_t take_columns(Decoder& d, int depth) {
 void decode_group_product(Decoder& d) {
   const bool half_sums = d.choose_one({"f16", "f32", "s32"}) == 0;
   GroupForm a{take_element(d)};
-  GroupForm b{.element = take_element(d), .half_sums = half_sums, .saturates = d.has("satfinite")};
+  GroupForm b{take_element(d)};
+  const MmaForm form{.a = a.element,
+                     .b = b.element,
+                     .k = static_cast<uint16_t>(a.depth()),
+                     .half_sums = half_sums,
+                     .saturates = d.has("satfinite")};
   if (a.element > MmaElement::kU8 || bits_of(a.element) != bits_of(b.element)) d.unsupported();
   const uint32_t columns = take_columns(d, a.depth());
   const bool from_registers = d.parts(1).size() == 4;
   const size_t per_node = half_sums ? 2 : 4;
+  if (!from_registers && d.parts(1).size() != 1) d.unsupported();
   if (d.parts(0).size() != columns / kColumnsPerStep * per_node) d.unsupported();
   if (d.operand_count() > 4) {
     a.negated = d.immediate(4) != 1;
@@ -197,36 +223,28 @@ void decode_group_product(Decoder& d) {
     b.transposed = d.immediate(d.operand_count() - 1) != 0;
   }
 
-  Node first{.handler = from_registers ? take_a<true> : take_a<false>,
-             .mode = std::bit_cast<uint32_t>(a),
-             .effect = Effect::kPinned};
-  for (const Operand& part : d.parts(1))
-    first.inputs.push_back(d.input(part, from_registers ? Type::kB32 : Type::kB64));
+  const std::vector<Reg> a_fragment = emit_a(d, a);
   const Reg descriptor = d.input(2, Type::kB64);
   const Reg keeps_sums = d.input(3, Type::kPred);
   b.first_column = static_cast<uint16_t>(columns);
-  if (!from_registers)
-    d.emit({.handler = watch_operand<false>,
-            .inputs = first.inputs,
-            .mode = first.mode,
-            .effect = Effect::kOrdered});
   d.emit({.handler = watch_operand<true>,
           .inputs = {descriptor},
           .mode = std::bit_cast<uint32_t>(b),
           .effect = Effect::kOrdered});
-  d.emit(std::move(first));
   for (uint32_t column = 0; column < columns; column += kColumnsPerStep) {
     b.first_column = static_cast<uint16_t>(column);
-    Node node{.handler = Vectorised<&multiply_in_group>::select(),
-              .mode = std::bit_cast<uint32_t>(b),
+    Node node{.handler = multiply_in_group,
+              .inputs = a_fragment,
+              .mode = std::bit_cast<uint32_t>(form),
               .effect = Effect::kPinned,
-              .reads_untraced = true,
               .makes_sums = true};
+    std::ranges::copy(emit_load(d, Vectorised<&load_b>::select(), 2, descriptor, b),
+                      std::back_inserter(node.inputs));
     for (const Operand& sum : d.parts(0).subspan(column / kColumnsPerStep * per_node, per_node)) {
       node.outputs.push_back(d.output(sum, Type::kB32));
       node.inputs.push_back(d.input(sum, Type::kB32));
     }
-    node.inputs.insert(node.inputs.end(), {descriptor, keeps_sums});
+    node.inputs.push_back(keeps_sums);
     d.emit(std::move(node));
   }
   d.emit({.handler = record_product,

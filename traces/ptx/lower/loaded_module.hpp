@@ -12,6 +12,9 @@ namespace memwarp::ptx {
 const Variable& find_constant(const Module& module, const std::string& name, size_t bytes);
 bool has_constant(const Module& module, const std::string& name);
 
+struct MachineCode;
+struct Program;
+
 /// A module's `__device__` and `__constant__` variables. Each gets memory when it is first named, and keeps
 /// it from launch to launch.
 class LoadedModule {
@@ -22,8 +25,10 @@ class LoadedModule {
   const Module& module() const { return *module_; }
   /// Goes on with another compilation of the same source. The variables keep their values.
   void rebind(std::shared_ptr<const Module> module) {
+    if (module == module_) return;
     module_ = std::move(module);
     address_taken_.clear();
+    programs_.clear();
   }
   /// Writes the start of the `__constant__` variable that has this name in the source.
   void set_constant(const std::string& name, std::span<const std::byte> bytes);
@@ -43,6 +48,11 @@ class LoadedModule {
   /// The functions that an indirect call could reach, by their index in the module.
   const std::set<size_t>& address_taken() const { return address_taken_; }
 
+  /// A kernel, its machine code, and whether hazards are looked for.
+  using ProgramKey = std::tuple<const Function*, std::shared_ptr<const MachineCode>, bool>;
+  /// Null until it has been lowered. It holds the addresses of these variables.
+  std::shared_ptr<const Program>& program(const ProgramKey& key) { return programs_[key]; }
+
  private:
   void initialise(const Variable& variable, uint64_t address);
   uint64_t resolve(const Variable::Relocation& relocation);
@@ -52,6 +62,7 @@ class LoadedModule {
   std::map<std::string, uint64_t> addresses_;
   std::vector<std::byte> constants_;
   std::set<size_t> address_taken_;
+  std::map<ProgramKey, std::shared_ptr<const Program>> programs_;
 };
 
 }  // namespace memwarp::ptx

@@ -9,6 +9,7 @@ std::unique_ptr<Program> lower(const CompiledKernel& kernel, LoadedModule& modul
   auto program = std::make_unique<Program>();
   program->source_file = kernel.source_file;
   program->source_text = kernel.source_text;
+  program->warnings = kernel.warnings;
   Unit unit = UnitBuilder(kernel, module).build(*program);
   if (finds_hazards) find_shared_arrays(unit);
   simplify_control_flow(unit);
