@@ -7,6 +7,7 @@
 
 #include "common/bits.hpp"
 #include "kernels/typical_size.hpp"
+#include "traces/ptx/execute/dispatch.hpp"
 
 namespace memwarp {
 namespace {
@@ -18,6 +19,24 @@ using Matrix = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMaj
 
 Eigen::Map<const Eigen::ArrayXf> as_array(std::span<const float> values) {
   return {values.data(), static_cast<Index>(values.size())};
+}
+
+/// The sum of the products, and that of their squares. Their order is the same on every CPU.
+std::pair<float, float> sum_products(std::span<const float> weights, const float* vector) {
+  constexpr size_t kWidth = 32;
+  std::array<float, kWidth> sums{};
+  std::array<float, kWidth> squares{};
+  const auto add = [&](size_t first, size_t count) {
+    for (size_t lane = 0; lane < count; ++lane) {
+      const float term = weights[first + lane] * vector[first + lane];
+      sums[lane] += term;
+      squares[lane] += term * term;
+    }
+  };
+  const size_t whole = weights.size() / kWidth * kWidth;
+  for (size_t first = 0; first < whole; first += kWidth) add(first, kWidth);
+  add(whole, weights.size() - whole);
+  return {as_array(sums).sum(), as_array(squares).sum()};
 }
 
 /// The expressions are evaluated element by element, so a check needs no memory of its own.
@@ -140,19 +159,20 @@ std::span<const float> ProductReference::gather(size_t index, size_t count,
 
 void ProductReference::add_exact_row(size_t row, std::span<const float> weights,
                                      std::span<const uint32_t> columns) {
+  const auto sum = ptx::Vectorised<&sum_products>::select();
   for (size_t index = 0; index < probes_; ++index)
-    exact_[index * rows_ + row] =
-        (as_array(weights) * as_array(gather(index, weights.size(), columns))).sum();
+    exact_[index * rows_ + row] = sum(weights, gather(index, weights.size(), columns).data()).first;
 }
 
 void ProductReference::add_stored_row(size_t row, std::span<const float> weights,
                                       std::span<const uint32_t> columns) {
+  const auto sum = ptx::Vectorised<&sum_products>::select();
   for (size_t index = 0; index < probes_; ++index) {
-    const auto terms = as_array(weights) * as_array(gather(index, weights.size(), columns));
-    expected_[index * rows_ + row] = terms.sum();
-    const float squares = terms.square().sum();
+    const std::span<const float> vector = gather(index, weights.size(), columns);
+    const auto [total, squares] = sum(weights, vector.data());
+    expected_[index * rows_ + row] = total;
     // The squares of a real matrix's values can lie outside fp32.
-    scales_[index * rows_ + row] = std::isnormal(squares) ? std::sqrt(squares) : terms.abs().sum();
+    scales_[index * rows_ + row] = std::isnormal(squares) ? std::sqrt(squares) : (as_array(weights) * as_array(vector)).abs().sum();
   }
 }
 

@@ -1,8 +1,10 @@
 #include "kernels/gemm/tensor_weights.hpp"
 
 #include <cmath>
+#include <cstring>
 
 #include "common/error.hpp"
+#include "traces/ptx/execute/dispatch.hpp"
 
 namespace memwarp {
 namespace {
@@ -23,29 +25,32 @@ struct RowPlace {
 /// Keeps the two largest of each four values. `places` gets their positions, as the two halves of a nibble.
 void prune(std::span<const float> dense, std::span<float> kept, std::span<uint8_t> places) {
   for (size_t quad = 0; quad < places.size(); ++quad) {
-    const float* four = &dense[4 * quad];
-    unsigned chosen = 0;
-    for (int own = 0; own < 4; ++own) {
-      int larger = 0;
-      for (int other = 0; other < 4; ++other)
-        larger += (other < own ? std::abs(four[other]) >= std::abs(four[own])
-                               : std::abs(four[other]) > std::abs(four[own]))
-                      ? 1
-                      : 0;
-      chosen |= larger < 2 ? 1U << own : 0;
-    }
-    const int first = std::countr_zero(chosen);
-    const int second = std::countr_zero(chosen & (chosen - 1));
-    kept[2 * quad] = four[first];
-    kept[2 * quad + 1] = four[second];
+    // Without branches, which would be taken at random. Of equal values the earlier one wins.
+    const float a = dense[4 * quad];
+    const float b = dense[4 * quad + 1];
+    const float c = dense[4 * quad + 2];
+    const float d = dense[4 * quad + 3];
+    const auto beats = [](float one, float later) { return static_cast<int>(std::abs(one) >= std::abs(later)); };
+    const bool keeps_a = beats(a, b) + beats(a, c) + beats(a, d) >= 2;
+    const bool keeps_b = 1 - beats(a, b) + beats(b, c) + beats(b, d) >= 2;
+    const bool keeps_c = 2 - beats(a, c) - beats(b, c) + beats(c, d) >= 2;
+    const bool keeps_d = beats(a, d) + beats(b, d) + beats(c, d) <= 1;
+    const float first_later = keeps_b ? b : c;
+    const float second_earlier = keeps_c ? c : b;
+    kept[2 * quad] = keeps_a ? a : first_later;
+    kept[2 * quad + 1] = keeps_d ? d : second_earlier;
+    const int first = keeps_a ? 0 : keeps_b ? 1 : 2;
+    const int second = keeps_d ? 3 : keeps_c ? 2 : 1;
     places[quad] = static_cast<uint8_t>(first | second << 2);
   }
 }
 
 void spread(std::span<const float> kept, std::span<const uint8_t> places, std::span<float> dense) {
   std::ranges::fill(dense, 0.0F);
-  for (size_t index = 0; index < kept.size(); ++index)
-    dense[index / 2 * 4 + (places[index / 2] >> (index % 2 * 2) & 3)] = kept[index];
+  for (size_t quad = 0; quad < places.size(); ++quad) {
+    dense[4 * quad + (places[quad] & 3)] = kept[2 * quad];
+    dense[4 * quad + (places[quad] >> 2)] = kept[2 * quad + 1];
+  }
 }
 
 void store_metadata(const TensorWeights& matrix, RowPlace at, std::span<const uint8_t> places) {
@@ -84,8 +89,11 @@ void store_prepacked(const TensorWeights& matrix, RowPlace at, std::span<const u
   const uint64_t pairs = 16 / matrix.bits();
   std::vector<uint32_t> ordered(codes.size());
   for (size_t first = 0; first < codes.size(); first += 8 * pairs) {
-    for (size_t pair = 0; pair < 4 * pairs; ++pair)
-      std::copy_n(&codes[first + 2 * pair], 2, &ordered[first + 2 * (pair % 4 * pairs + pair / 4)]);
+    for (size_t pair = 0; pair < pairs; ++pair) {
+      for (size_t word = 0; word < 4; ++word)
+        std::memcpy(&ordered[first + 2 * (word * pairs + pair)], &codes[first + 2 * (4 * pair + word)],
+                    2 * sizeof(uint32_t));
+    }
   }
   std::vector<uint32_t> words(codes.size() / (2 * pairs));
   pack_words(matrix.format->element, ordered, reinterpret_cast<std::byte*>(words.data()));
@@ -144,7 +152,7 @@ void TensorWeights::pack_rows(const Weights& source, const Product& product, uin
     } else {
       std::ranges::fill(dense, 0.0F);
     }
-    prune(dense, kept, places);
+    ptx::Vectorised<&prune>::select()(dense, kept, places);
     store_metadata(*this, RowPlace(row), places);
     quantize_row(*this, row, stored, codes);
     if (sparse) spread(kept, places, dense);

@@ -31,7 +31,6 @@ const LaunchResult& Launcher::run(const std::shared_ptr<ptx::KernelLaunch>& laun
   RecordedLaunch& recorded = recording_->launches.emplace_back(
       RecordedLaunch{launch->info(), [launch] { return launch->trace_again(); }});
   LaunchInfo& info = recorded.info;
-  std::unique_ptr<BlockSource> other_source = for_results ? nullptr : launch->trace_for_suspects();
   std::shared_ptr<BlockStore> store;
   info.contents = contents_.before_launch();
   if (!info.contents.empty() || (for_results && records_) || (advises_ && launch->is_data_dependent())) {
@@ -40,18 +39,19 @@ const LaunchResult& Launcher::run(const std::shared_ptr<ptx::KernelLaunch>& laun
   }
   // What a write does to a compressed unit is known only once the launch has ended, so it is timed
   // afterwards.
+  std::unique_ptr<BlockSource> playback;
   if (!info.contents.empty()) {
     for (uint64_t block = 0; block < info.grid.count(); ++block) store->add(launch->blocks().next());
     contents_.after_launch(info.contents);
-    other_source = std::exchange(store, nullptr)->open();
+    playback = std::exchange(store, nullptr)->open();
   }
 
   const Observer keep = [&](const BlockTrace& block) {
     if (observe) observe(block);
     store->add(block);
   };
-  const LaunchResult& result =
-      time(other_source ? *other_source : launch->blocks(), launch_count, store ? keep : observe);
+  BlockSource& source = playback ? *playback : for_results ? launch->blocks() : launch->trace_for_suspects();
+  const LaunchResult& result = time(source, launch_count, store ? keep : observe);
   add_findings(*launch);
   return result;
 }

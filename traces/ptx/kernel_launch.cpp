@@ -81,15 +81,17 @@ std::unique_ptr<BlockSource> KernelLaunch::trace_again() const {
                                     ExecutionOptions{max_steps_, false}, nullptr);
 }
 
-std::unique_ptr<BlockSource> KernelLaunch::trace_for_suspects() {
-  return std::make_unique<Executor>(*program_, info_, *memory_, constants_,
-                                    ExecutionOptions{max_steps_, false},
-                                    finds_hazards_ ? &suspects_ : nullptr);
+BlockSource& KernelLaunch::trace_for_suspects() {
+  tracer_ = std::make_unique<ParallelExecutor>(*program_, info_, *memory_, constants_,
+                                       ExecutionOptions{max_steps_, false},
+                                       finds_hazards_ ? &suspects_ : nullptr);
+  return *tracer_;
 }
 
 std::vector<std::string> KernelLaunch::warnings() const {
   std::vector<std::string> all = program_->warnings;
   std::ranges::copy(executor_->warnings(), std::back_inserter(all));
+  if (tracer_) std::ranges::copy(tracer_->warnings(), std::back_inserter(all));
   return all;
 }
 

@@ -26,12 +26,12 @@ class KernelLaunch {
 
   const LaunchInfo& info() const { return info_; }
   BlockSource& blocks() { return *executor_; }
-  /// Whether an address or a branch depends on loaded data.
+  /// Whether an address, a branch or a printf depends on loaded data.
   bool is_data_dependent() const { return program_->data_dependent; }
   /// The same blocks once more, which change no memory. Only for a launch that is not data dependent.
   std::unique_ptr<BlockSource> trace_again() const;
   /// Likewise, in place of blocks(). Without values, a search for hazards can only rule them out.
-  std::unique_ptr<BlockSource> trace_for_suspects();
+  BlockSource& trace_for_suspects();
   /// Whether that has met what may be a hazard. Then blocks() can tell.
   bool has_suspects() const { return !suspects_.hazards().empty(); }
   /// Complete once the blocks have run.
@@ -49,6 +49,7 @@ class KernelLaunch {
   Findings findings_{info_};
   Findings suspects_{info_};
   std::unique_ptr<ParallelExecutor> executor_;
+  std::unique_ptr<ParallelExecutor> tracer_;  ///< Of trace_for_suspects().
 };
 
 }  // namespace memwarp::ptx

@@ -80,7 +80,7 @@ struct Program {
   KernelCode code;
   std::vector<BufferInfo> shared_variables;  ///< The last has no size if it is the dynamic one.
   uint32_t local_bytes = 0;
-  bool data_dependent = false;  ///< Whether an address or a branch depends on loaded data.
+  bool data_dependent = false;  ///< Whether an address, a branch or a printf depends on loaded data.
   bool polls = false;
   bool polls_global_memory = false;
   bool may_stop_polling = false;  ///< Whether a polling loop counts its tries, or reads a clock.

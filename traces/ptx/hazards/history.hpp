@@ -13,7 +13,8 @@ namespace memwarp::ptx {
 /// The touches of one use in one stretch of memory.
 struct Track {
   uint64_t words;      ///< A bit for each word that they have reached into.
-  uint64_t head : 41;  ///< The latest one's place in the history, or zero.
+  uint64_t head : 40;  ///< The latest one's place in the history, or zero.
+  uint64_t has_asynchronous : 1;
   // These outlast the touches themselves.
   uint64_t first_site : Touch::kSiteBits;
   uint64_t is_vague : 1;  ///< Not all were of whole words and certain to conflict.
@@ -51,9 +52,11 @@ class History {
   static constexpr uint64_t kMaxTouches = 1 << 21;
 
   uint64_t end() const { return end_; }
-  /// Touches of this use before it are ordered before all that is still to come.
-  uint64_t first_unsettled(Use use) const { return first_unsettled_[static_cast<size_t>(use)]; }
-  /// Settles all reads and all plain writes before these, and all that synchronised.
+  /// The track's touches before it are ordered before all that is still to come.
+  uint64_t first_unsettled(const Track& track, Use use) const {
+    return first_unsettled_[static_cast<size_t>(track.has_asynchronous != 0 ? use : Use::kSynchronise)];
+  }
+  /// Settles every touch, but for asynchronous reads and writes from these on.
   void settle(uint64_t first_open_read, uint64_t first_open_write) {
     first_unsettled_ = {std::min(first_open_read, end_), std::min(first_open_write, end_), end_};
     first_kept_ = std::ranges::min(first_unsettled_);
@@ -64,7 +67,7 @@ class History {
   /// Whether the stretch may have an unsettled touch of these words.
   bool concerns(const Area& area, Use use, uint64_t stretch, uint64_t words) const {
     const Track* track = area.find(use, stretch);
-    return track != nullptr && track->head >= first_unsettled(use) && (track->words & words) != 0;
+    return track != nullptr && track->head >= first_unsettled(*track, use) && (track->words & words) != 0;
   }
 
   [[gnu::always_inline]] void append(Track& track, Use use, const Touch& touch, uint64_t words,
@@ -74,9 +77,9 @@ class History {
     const uint64_t index = end_++;
     Touch& kept = (*this)[index] = touch;
     Track updated = track;
-    if (updated.head < first_unsettled(use)) updated = {0, 0, touch.site, 0};
+    if (updated.head < first_unsettled(updated, use)) updated = {0, 0, 0, touch.site, 0};
     kept.back = distance(index, updated.head);
-    track = {updated.words | words, index, updated.first_site, updated.is_vague != 0 || is_vague ? 1U : 0U};
+    track = {updated.words | words, index, updated.has_asynchronous != 0 || touch.is_asynchronous() ? 1U : 0U, updated.first_site, updated.is_vague != 0 || is_vague ? 1U : 0U};
   }
 
   /// What Touch::back holds.

@@ -73,7 +73,7 @@ class Inspection {
     uint64_t later = 0;
     int visits = 0;
     is_observed_ = is_done_ = false;
-    for (uint64_t index = track->head; index >= history_.first_unsettled(use) && !is_done_;) {
+    for (uint64_t index = track->head; index >= history_.first_unsettled(*track, use) && !is_done_;) {
       if (history_.is_forgotten(index) || ++visits > most_visits) {
         touch_.repeats = touch_.repeats || sets_again;
         is_complete_ = is_complete_ && visits <= most_visits && index < by_.running.first_touch;

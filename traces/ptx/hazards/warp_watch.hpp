@@ -77,6 +77,7 @@ class WarpWatch {
     uint64_t start_ = 0;  ///< Of the stretch.
     uint32_t pieces_ = 0;
     bool changes_ = false;
+    bool is_noted_ = false;  ///< As unfinished work, for which the first touch stands.
   };
 
   // Order: watch_order.cpp. An mbarrier's address includes its rank.

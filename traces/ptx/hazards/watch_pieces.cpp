@@ -40,7 +40,7 @@ void WarpWatch::Pieces::record(ByteRange bytes) {
   const uint64_t stretch = buffer_ == nullptr ? (start_ & low_bits(kRankShift)) / kStretchBytes
                                               : start_ / kStretchBytes - buffer_->address / kStretchBytes;
   if (buffer_ == nullptr) {
-    cluster.note_unfinished(use_, cluster.history.end(), touch);
+    if (!std::exchange(is_noted_, true)) cluster.note_unfinished(use_, cluster.history.end(), touch);
     watch_->check_shared(cluster.search->program->sites[op_->site], touch, use_,
                          cluster.blocks[watch_->rank_at(start_)], stretch);
   }

@@ -34,9 +34,7 @@ uint64_t pointer_argument(const Op& op, Warp& warp, int lane, size_t operand) {
 
 void fail_assertion(const Op& op, Warp& warp) {
   const int lane = std::countr_zero(warp.lanes);
-  // Where only addresses are computed, the argument has not been stored.
-  const std::string text =
-      warp.block->addresses_only ? "" : device_string(warp, lane, pointer_argument(op, warp, lane, 0));
+  const std::string text = device_string(warp, lane, pointer_argument(op, warp, lane, 0));
   raise_fault(warp, lane, op.source, fmt::format("assertion failed: {}", text),
               KernelFault::Kind::kAssertion);
 }
@@ -44,7 +42,7 @@ void fail_assertion(const Op& op, Warp& warp) {
 void print(const Op& op, Warp& warp) {
   if (warp.block->journal != nullptr) throw WriteJournal::Conflict{};
   Printout& printout = *warp.block->printout;
-  for_each_bit(warp.block->addresses_only ? 0 : warp.lanes, [&](int lane) {
+  for_each_bit(warp.lanes, [&](int lane) {
     if (printout.bytes > Printout::kMaxBytes) return;
     const std::string text =
         device_printf(warp, lane, pointer_argument(op, warp, lane, 0), pointer_argument(op, warp, lane, 1));
@@ -90,7 +88,8 @@ void decode_library_call(Decoder& d, const Call& call) {
             .inputs = {d.address_value(call.arguments[0], Type::kU64),
                        d.address_value(call.arguments[1], Type::kU64)},
             .mode = sizeof(uint64_t),
-            .effect = Effect::kOrdered});
+            .effect = Effect::kOrdered,
+            .prints = true});
   } else if (name == "__assertfail" && !call.arguments.empty()) {
     const Handler handler = [](const Op& op, Warp& warp) {
       if (warp.lanes != 0) fail_assertion(op, warp);
@@ -98,7 +97,8 @@ void decode_library_call(Decoder& d, const Call& call) {
     d.emit({.handler = handler,
             .inputs = {d.address_value(call.arguments.front(), Type::kU64)},
             .mode = sizeof(uint64_t),
-            .effect = Effect::kOrdered});
+            .effect = Effect::kOrdered,
+            .prints = true});
   } else {
     d.unsupported(fmt::format("'{}' has no definition", source_name(name)));
   }

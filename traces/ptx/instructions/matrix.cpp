@@ -99,7 +99,9 @@ void decode_move_matrix(Decoder& d) {
     transpose(rows);
     std::memcpy(warp.row(op, 0), &rows, kRowBytes);
   };
-  d.direct(handler, Type::kB32, {Type::kB32}, cost_of(OpClass::kShuffle)).effect = Effect::kPinned;
+  Node& node = d.direct(handler, Type::kB32, {Type::kB32}, cost_of(OpClass::kShuffle));
+  node.effect = Effect::kPinned;
+  node.lane_check = require_whole_warp;
 }
 
 MmaForm take_form(Decoder& d) {
@@ -173,6 +175,7 @@ void decode_multiply_accumulate(Decoder& d) {
 
 void emit_mma(Decoder& d, const MmaForm& form, Node node) {
   node.handler = mma_handler(form);
+  node.lane_check = require_whole_warp;
   node.mode = std::bit_cast<uint32_t>(form);
   node.effect = Effect::kPinned;
   set_cost(d, form, node);

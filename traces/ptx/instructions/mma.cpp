@@ -64,7 +64,7 @@ void multiply_aligned(const Op& op, Warp& warp) {
                               : multiply_with_alignment<2>(op, warp, form);
 }
 
-void require_whole_warp(const Op& op, const Warp& warp) {
+void require_whole_warp(const Op& op, Warp& warp) {
   if (warp.lanes != 0 && warp.lanes != kAllLanes)
     raise_fault(warp, std::countr_zero(warp.lanes), op.source,
                 "a matrix instruction needs all 32 lanes of its warp");

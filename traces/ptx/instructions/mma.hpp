@@ -89,6 +89,6 @@ void emit_mma(Decoder& d, const MmaForm& form, Node node);
 void emit_load_matrices(Decoder& d, Node node, bool transposed);
 
 /// A fault if only some of the lanes are active.
-void require_whole_warp(const Op& op, const Warp& warp);
+void require_whole_warp(const Op& op, Warp& warp);
 
 }  // namespace memwarp::ptx

@@ -7,22 +7,27 @@ namespace {
 
 constexpr Type kLaneWord = Type::kB32;
 
-/// Returns the lanes that take part: those that execute it, and those that have met them from another arm of
-/// a branch, whose `values` are filled in. CUDA leaves undefined what happens if members are missing beyond
-/// that.
-template <class T>
-LaneMask gather_members(const Op& op, Warp& warp, size_t mask_operand, std::array<T, kWarpSize>& values) {
-  std::memcpy(values.data(), warp.row(op, op.outputs), sizeof values);
-  if (warp.lanes == warp.live || warp.lanes == 0) return warp.lanes;
+/// Returns the lanes that have met those that execute it from another arm of a branch. CUDA leaves undefined
+/// what happens if members are missing beyond that.
+LaneMask other_members(const Op& op, Warp& warp, size_t mask_operand) {
+  if (warp.lanes == warp.live || warp.lanes == 0) return 0;
   Exchange& exchange = warp.cooperation.exchange;
   const LaneMask others = (exchange.unread & warp.lanes) != 0 ? exchange.met & ~warp.lanes : 0;
   exchange.unread &= ~warp.lanes;
-  for_each_bit(others, [&](int lane) { values[lane] = static_cast<T>(exchange.operands[lane]); });
   const auto members = read_lane<uint32_t>(warp.row(op, mask_operand), std::countr_zero(warp.lanes));
   if ((members & warp.live & ~warp.lanes & ~others) != 0)
     warp.block->warnings.insert(
         describe_source(warp, op.source) +
         ": lanes in this warp-wide operation's mask do not execute it, which CUDA leaves undefined");
+  return others;
+}
+
+/// Returns the lanes that take part, and fills in their `values`.
+template <class T>
+LaneMask gather_members(const Op& op, Warp& warp, size_t mask_operand, std::array<T, kWarpSize>& values) {
+  std::memcpy(values.data(), warp.row(op, op.outputs), sizeof values);
+  const LaneMask others = other_members(op, warp, mask_operand);
+  for_each_bit(others, [&](int lane) { values[lane] = static_cast<T>(warp.cooperation.exchange.operands[lane]); });
   return warp.lanes | others;
 }
 
@@ -66,6 +71,7 @@ Reg member_mask(Decoder& d, size_t operand) {
 void emit_collective(Decoder& d, Node node) {
   node.effect = Effect::kPinned;
   node.is_collective = !node.inputs.empty();
+  if (node.is_collective) node.lane_check = [](const Op& op, Warp& warp) { other_members(op, warp, 0); };
   d.emit(std::move(node));
 }
 

@@ -127,7 +127,7 @@ Unit UnitBuilder::build(Program& program) {
   decode_functions(program);
   lay_out_dynamic_shared(program);
   program.code.files = sources_.files();
-  program.warnings.assign(warnings_.begin(), warnings_.end());
+  program.warnings.insert(program.warnings.end(), warnings_.begin(), warnings_.end());
   return std::move(unit_);
 }
 

@@ -12,8 +12,9 @@ bool controls(const Node& node) { return node.effect == Effect::kOrdered && !is_
 
 /// The inputs that decide what a node adds to the trace.
 std::vector<Reg> steering_inputs(const Node& node) {
-  if (!controls(node) && !is_access(node)) return {};
+  if (!controls(node) && !is_access(node) && node.lane_check == nullptr) return {};
   std::vector<Reg> inputs = node.inputs;
+  if (node.lane_check != nullptr) inputs.erase(inputs.begin(), inputs.end() - (node.is_collective ? 1 : 0));
   // An asynchronous copy's second input is its length.
   if (is_access(node)) inputs.resize(node.memory.asynchronous ? 2 : 1);
   if (node.guard != kNoReg) inputs.push_back(node.guard);
@@ -109,8 +110,11 @@ AddressSlice::AddressSlice(const Unit& unit, const DataFlow& flow) : needed_(uni
   const std::vector<std::vector<const Node*>> writers = find_writers(unit);
   std::vector<Reg> pending;
   for (const Block& block : unit.blocks) {
-    for (const Node& node : block.nodes)
+    for (const Node& node : block.nodes) {
       std::ranges::copy(steering_inputs(node), std::back_inserter(pending));
+      // The arguments of printf and assert pass through memory.
+      depends_on_data_ = depends_on_data_ || node.prints;
+    }
   }
   while (!pending.empty()) {
     const Reg reg = pending.back();

@@ -116,10 +116,11 @@ class Emitter {
   }
 
   void add_address_op(const Node& node) {
-    if (!slice_.contains(node) && !node.is_traced()) return;
+    if (!slice_.contains(node) && !node.is_traced() && node.lane_check == nullptr) return;
     Op& op = program_->address_ops.emplace_back(program_->ops.back());
     if (slice_.contains(node)) return;
-    op.run = address_handler(node);
+    op.run = node.is_traced() ? address_handler(node) : node.lane_check;
+    if (!node.is_traced()) op.rows = &program_->rows.back();
     op.keeps_inactive_lanes = false;
   }
 
