@@ -37,13 +37,13 @@ class GainTimer {
  public:
   GainTimer(const GpuConfig& config, const RecordedLaunch& launch, const LaunchCounts& counts,
             const AdviceTimers& timers)
-      : config_(&config), launch_(&launch), counts_(&counts), timers_(&timers), model_ns_(counts.model_ns) {}
+      : config_(&config), launch_(&launch), counts_(&counts), timers_(&timers) {}
 
-  double gain_ns(const Remedy& remedy) {
+  double gain_ns(const Remedy& remedy, bool needs_all_blocks) {
     if (!before_ns_) before_ns_ = timers_->duration_ns();
     const double before_ns = *before_ns_ - counts_->overhead_ns;
     const std::optional<ScaleModel> model =
-        timers_->exact ? std::nullopt : ScaleModel::of(*config_, launch_->info);
+        timers_->exact || needs_all_blocks ? std::nullopt : ScaleModel::of(*config_, launch_->info);
     if (!model) return before_ns - running_ns(remedy, *launch_);
 
     const RecordedLaunch part{model->part_of(launch_->info), launch_->open};
@@ -86,7 +86,7 @@ std::vector<Advice> advise(const GpuConfig& config, const RecordedLaunch& launch
       if (!suspect.is_glaring && most_gain_ns(evidence, suspect) < kLeastGain * counts.duration_ns) continue;
       Remedy remedy{config, launch.info};
       suspect.remove(remedy);
-      const double gain_ns = std::max(timer.gain_ns(remedy), 0.0);
+      const double gain_ns = std::max(timer.gain_ns(remedy, suspect.needs_all_blocks), 0.0);
       suspect.advice.gain_us = gain_ns / 1000;
       if (suspect.is_glaring || gain_ns >= kLeastGain * counts.duration_ns)
         all.push_back(std::move(suspect.advice));

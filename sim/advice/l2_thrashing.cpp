@@ -38,7 +38,7 @@ std::vector<Suspect> find_l2_thrashing(const Evidence& evidence) {
     L2Config& l2 = remedy.config.l2;
     l2.size = std::max(l2.size, std::min(footprint * l2.partitions * 5 / 4, kLargestL2Bytes));
   };
-  return {{.advice = advice, .remove = remove, .spares_dram = true}};
+  return {{.advice = advice, .remove = remove, .spares_dram = true, .needs_all_blocks = true}};
 }
 
 }  // namespace memwarp

@@ -54,6 +54,7 @@ struct Suspect {
       false;  ///< It wastes most of some resource, and is reported even if another limit hides its cost.
   bool spares_dram = false;     ///< Whether removing it could help a launch that keeps DRAM busy.
   bool spares_requests = true;  ///< Likewise the schedulers or L1.
+  bool needs_all_blocks = false;  ///< Whether the launch's first blocks may not show it.
 };
 
 /// A fault that wastes less than this share of a resource is passed over.

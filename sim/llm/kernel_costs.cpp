@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <bit>
+#include <mutex>
 
+#include "common/parallel.hpp"
 #include "kernels/formats/format.hpp"
 #include "sim/llm/cost_cache.hpp"
+#include "sim/sampling/scale_model.hpp"
+#include "sim/study/estimate.hpp"
 
 namespace memwarp {
 namespace {
@@ -24,15 +28,14 @@ constexpr uint64_t kShortCols = 256;
 constexpr uint64_t kMostCacheValues = 1 << 23;
 constexpr uint64_t kMostElements = 1 << 22;
 
-KernelCost cost_of_run(const RunResult& run) {
-  KernelCost cost{.launches = static_cast<double>(run.launches.size()),
-                  .weight_bytes = static_cast<double>(run.weight_bytes.value_or(0)),
-                  .dram_bytes = run.dram_bytes()};
-  for (const LaunchResult& launch : run.launches) {
-    cost.time_us += launch.time_us;
-    cost.energy_j += launch.energy.total();
-  }
-  return cost;
+TimedKernel time_kernel(const Job& job, bool is_exact) {
+  const RunResult run = run_on_scale_model(job, {.exact = is_exact}, is_exact ? 1 : ScaleModel::kQuarter);
+  return {{.time_us = run.time_us,
+           .energy_j = run.energy_j,
+           .launches = static_cast<double>(run.launches.size()),
+           .weight_bytes = static_cast<double>(run.weight_bytes.value_or(0)),
+           .dram_bytes = run.dram_bytes()},
+          run.warnings};
 }
 
 }  // namespace
@@ -129,24 +132,16 @@ size_t KernelCosts::request(const Operation& operation) {
 void KernelCosts::simulate(const RunOptions& options, int threads) {
   const CostCache cache(plan_, options);
   costs_.resize(plan_.point_count());
-  const auto take = [&](size_t point, const TimedKernel& kernel) {
-    costs_[point] = kernel.cost;
-    warnings_.insert(kernel.warnings.begin(), kernel.warnings.end());
-  };
-  PlanPart unknown;
-  for (size_t point = 0; point < costs_.size(); ++point) {
-    const std::optional<TimedKernel> known = cache.find(point);
-    known ? take(point, *known) : unknown.points.push_back(point);
-  }
-  if (unknown.points.empty()) return;
-  const std::vector<RunResult> runs = run_plan(
-      plan_, {.exact = options.exact, .check = false, .progress = options.progress, .find_hazards = false},
-      threads, unknown);
-  for (size_t index = 0; index < runs.size(); ++index) {
-    const TimedKernel kernel{cost_of_run(runs[index]), runs[index].warnings};
-    cache.keep(unknown.points[index], kernel);
-    take(unknown.points[index], kernel);
-  }
+  std::mutex mutex;
+  double done = 0;
+  parallel_for(costs_.size(), threads, [&](size_t point) {
+    std::optional<TimedKernel> kernel = cache.find(point);
+    if (!kernel) cache.keep(point, kernel.emplace(time_kernel(make_job(plan_, point), options.exact)));
+    const std::scoped_lock lock(mutex);
+    costs_[point] = kernel->cost;
+    warnings_.insert(kernel->warnings.begin(), kernel->warnings.end());
+    if (options.progress) options.progress(++done / static_cast<double>(costs_.size()));
+  });
 }
 
 KernelCost KernelCosts::cost(size_t request) const {

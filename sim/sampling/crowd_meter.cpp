@@ -17,17 +17,12 @@ CrowdMeter::CrowdMeter(const TimedGpu& gpu)
       channels_(config_->dram.channels()),
       bank_openings_(channels_.size() * config_->dram.banks),
       recent_rows_(bank_openings_.size() * kRecentRowsPerBank),
-      queued_transfers_(int64_t{config_->dram.queue_depth} * config_->dram.channels()),
-      traffic_{.slices = std::vector<double>(ports_.size()),
-               .channels = std::vector<double>(channels_.size())} {}
+      queued_transfers_(int64_t{config_->dram.queue_depth} * config_->dram.channels()) {}
 
 void CrowdMeter::add(const UntimedL2::Passage& passage, Figures<Trait>& traits) {
   const Request& request = passage.request;
   const auto occupy = [&](const Request& at_slice) {
-    SlicePort& port = ports_[at_slice.target];
-    const int bytes = count_sectors(at_slice.sectors) * config_->sector_bytes;
-    port.enter(0, at_slice, bytes);
-    traffic_.slices[at_slice.target] += bytes;
+    ports_[at_slice.target].enter(0, at_slice, count_sectors(at_slice.sectors) * config_->sector_bytes);
   };
   requests_ += 1;
   traits[request.kind == Request::Kind::kRead ? Trait::kL2ReadSectors : Trait::kL2WriteSectors] +=
@@ -49,8 +44,6 @@ void CrowdMeter::transfer(uint64_t line, SectorMask sectors, bool writes, Figure
   const DramPlace place = map_.place(line * config_->line_bytes);
   Channel& channel = channels_[place.channel];
   channel.sectors += count_sectors(sectors);
-  traffic_.channels[place.channel] += count_sectors(sectors) * config_->sector_bytes;
-  if (writes) traffic_.dram_written += count_sectors(sectors) * config_->sector_bytes;
 
   // A controller serves the requests for one row together, if they are in its queue together.
   const size_t bank = size_t{place.channel} * config_->dram.banks + place.bank;

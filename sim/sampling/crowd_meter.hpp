@@ -2,7 +2,6 @@
 
 #include "hwmodels/dram/address_map.hpp"
 #include "hwmodels/l2/slice_port.hpp"
-#include "sim/engine/activity.hpp"
 #include "sim/sampling/evidence.hpp"
 #include "sim/sampling/untimed_l2.hpp"
 
@@ -18,8 +17,6 @@ class CrowdMeter {
   double requests() const { return requests_; }
   /// Of the requests since the last call.
   Crowd take(Figures<Trait>& traits);
-  /// Of all requests.
-  const Activity::Traffic& traffic() const { return traffic_; }
 
  private:
   struct Channel {
@@ -41,7 +38,6 @@ class CrowdMeter {
   std::vector<int64_t> bank_openings_;
   std::vector<Row> recent_rows_;
   int64_t queued_transfers_;  ///< What the controllers choose among.
-  Activity::Traffic traffic_;
   int64_t transfers_ = 0;
   double requests_ = 0;
   double crossed_sectors_ = 0;

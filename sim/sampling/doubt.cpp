@@ -9,6 +9,7 @@ namespace {
 constexpr double kOrdinaryDrainWaves = 2;
 constexpr double kLateShare = 0.2;
 constexpr double kLittleShare = 0.01;
+constexpr double kMostTimeDoubt = 0.03;
 constexpr double kMostTrafficDoubt = 0.025;
 /// Traffic one way that hardly counts is measured against this share of that both ways.
 constexpr double kOfBothWays = 0.0001;

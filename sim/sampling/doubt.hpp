@@ -7,8 +7,6 @@ namespace memwarp {
 /// Any change to the order of events moves a launch's time by up to this share. It holds too for a launch
 /// that finds in L2 what a sampled one left.
 constexpr double kChaos = 0.021;
-/// A launch whose time is in more doubt than this share is timed again, whole.
-constexpr double kMostTimeDoubt = 0.03;
 
 /// How far the time of a sampled launch may be from the exact one. Its timed blocks ended at `end`, `drain`
 /// after the last of them began. `wave_time` is that of its latest steady state.

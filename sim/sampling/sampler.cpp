@@ -1,6 +1,7 @@
 #include "sim/sampling/sampler.hpp"
 
 #include "common/interrupt.hpp"
+#include "hwmodels/config/keys.hpp"
 #include "sim/sampling/doubt.hpp"
 
 namespace memwarp {
@@ -12,7 +13,7 @@ constexpr double kLargeWaveSize = 1 << 11;
 constexpr double kLongWaveSize = 1 << 14;
 constexpr double kInstructionSize = 0.25;
 /// With fewer windows, by the kind of their waves, too few could be passed over to pay for the survey.
-constexpr std::array<uint64_t, 3> kFewestWindows{24, 10, 4};
+constexpr std::array<uint64_t, 3> kFewestWindows{30, 20, 4};
 constexpr size_t kMostTimedWindows = 96;
 /// A pace is timed again after this many times the windows that it was found from.
 constexpr uint64_t kTrust = 4;
@@ -60,9 +61,17 @@ BlockTrace Sampler::take() {
   return block;
 }
 
+/// Slots fall free in no order that could be foreseen.
 Wave Sampler::take_wave() {
-  return deal_wave(std::min<uint64_t>(gpu_.block_slots, blocks_left()), taken_blocks_ == 0, random_,
-                   [&] { return take(); });
+  Wave wave;
+  wave.slots.resize(std::min<uint64_t>(gpu_.block_slots, blocks_left()));
+  wave.blocks.reserve(wave.slots.size());
+  for (uint32_t index = 0; index < wave.slots.size(); ++index) {
+    wave.blocks.push_back(take());
+    wave.slots[index] = index;
+    if (taken_blocks_ > gpu_.block_slots) std::swap(wave.slots[index], wave.slots[random_() % (index + 1)]);
+  }
+  return wave;
 }
 
 std::optional<ResidentBlock> Sampler::next(Time now, uint32_t slot) {
@@ -90,10 +99,16 @@ std::optional<ResidentBlock> Sampler::next(Time now, uint32_t slot) {
   return block;
 }
 
+bool Sampler::can_pass_over() const {
+  // A block that is passed over would signal nobody. What compressed lines take changes as they are written,
+  // which the survey cannot try out. It has no L3, and its evidence holds for the default policies only.
+  const GpuConfig& config = *gpu_.config;
+  return !options_.exact && !gpu_.launch->blocks_wait && !gpu_.is_compressed && config.l3.size == 0 &&
+         has_default_policies(config);
+}
+
 void Sampler::begin() {
-  if (waves_left() < kFewestWindows.back() || options_.exact || gpu_.is_compressed ||
-      !can_survey(*gpu_.config, *gpu_.launch))
-    return;
+  if (waves_left() < kFewestWindows.back() || !can_pass_over()) return;
   Wave first = take_wave();
   counts_ = std::make_unique<UntimedCounts>(gpu_);
   plan_windows(guess_size(gpu_.launch->code, counts_->counter, walk_.emplace(gpu_), first));

@@ -56,6 +56,7 @@ class Sampler : public BlockSupply {
   Wave take_wave();
   uint64_t blocks_left() const { return total_blocks_ - taken_blocks_; }
   uint64_t waves_left() const { return blocks_left() / gpu_.block_slots; }
+  bool can_pass_over() const;
   void begin();
   bool ends_as_l2_fills() const;
   void give_up();

@@ -12,7 +12,7 @@ constexpr uint64_t kFewestBlocks = 32;
 }  // namespace
 
 std::optional<ScaleModel> ScaleModel::of(const GpuConfig& whole, const LaunchInfo& launch, double share) {
-  if (launch.blocks_cooperate() || launch.grid.count() < kFewestBlocks) return std::nullopt;
+  if (share >= 1 || launch.blocks_cooperate() || launch.grid.count() < kFewestBlocks) return std::nullopt;
   // In a quarter, each partition keeps a GPC, two slices and two channels, of not much less than their real
   // size.
   const double fewest = 0.8 * whole.l2.partitions / kQuarter;

@@ -3,8 +3,6 @@
 #include <numeric>
 #include <utility>
 
-#include "hwmodels/config/keys.hpp"
-
 namespace memwarp {
 namespace {
 
@@ -26,15 +24,11 @@ std::vector<double> times_alone(const Schedule& schedule) {
 
 }  // namespace
 
-bool can_survey(const GpuConfig& config, const LaunchInfo& launch) {
-  return !launch.blocks_wait && config.l3.size == 0 && has_default_policies(config);
-}
-
 Survey::Survey(const TimedGpu& gpu, AccessCounter& counter)
     : gpu_(&gpu),
       counter_(&counter),
       l2_contents_(gpu.l2->duplicate()),
-      l2_(gpu, l2_contents_, cache_counts_),
+      l2_(gpu, l2_contents_, l2_counts_),
       meter_(gpu),
       run_times_(times_alone(*gpu.schedule)),
       cycle_(gpu.config->sm_clock().period()),
@@ -49,7 +43,7 @@ Survey::Survey(const TimedGpu& gpu, AccessCounter& counter)
       lookup_bytes_(UntimedL2::kBatchRequests + kWarpSize),
       recent_fetches_(size_t{1} << kRecentFetchBits) {
   evidence_.run_times.resize(run_times_.size());
-  cache_counts_.begin_launch(*gpu.sites);
+  l2_counts_.begin_launch(*gpu.sites);
   for (int sm = 0; sm < gpu.config->sm.count; ++sm)
     l1_.emplace_back(gpu.config->l1, gpu.config->geometry(), gpu.occupancy.carveout_bytes);
 }
@@ -109,15 +103,10 @@ void Survey::on_round() {
 }
 
 void Survey::flush() {
-  cache_counts_.catch_up();
   for (const Lookup& lookup : lookups_) l1_[lookup.sm].preload_way(lookup.request.line);
   for (uint32_t index = 0; index < lookups_.size(); ++index) {
     Lookup& lookup = lookups_[index];
-    const L1Cache::Lookup found = l1_[lookup.sm].access(lookup.request, *lookup.instruction);
-    Counts& counts = cache_counts_[lookup.request.site];
-    counts[Counter::kTimedSectors] += count_sectors(lookup.request.sectors);
-    counts[Counter::kL1HitSectors] += count_sectors(found.hits);
-    lookup.request.sectors = found.onward;
+    lookup.request.sectors = l1_[lookup.sm].access(lookup.request, *lookup.instruction).onward;
     wave_->reaches_l2.push_back(lookup.request.sectors != 0);
     if (lookup.request.sectors != 0) l2_.add(lookup.request, lookup.sm, lookup_bytes_[index]);
   }
@@ -171,7 +160,6 @@ void Survey::end_blocks() {
     }
     const double work = std::accumulate(stretches_[block].begin(), stretches_[block].end(), 0.0);
     stretches_[block].clear();
-    wave_->block_work.push_back(work);
     evidence_.traits[Trait::kBlockWork] += work;
     evidence_.traits[Trait::kBlockWaits] += waits;
     evidence_.longest_work = std::max(evidence_.longest_work, work);

@@ -6,10 +6,6 @@
 
 namespace memwarp {
 
-/// A block that is not timed would signal nobody. The survey has no L3, and its evidence holds for the
-/// default policies only. Nor can it try out what compressed lines take, which changes as they are written.
-bool can_survey(const GpuConfig& config, const LaunchInfo& launch);
-
 /// Gathers evidence. Every wave, timed or not, goes through caches of the survey's own, with no time, so that
 /// like is compared with like.
 class Survey {
@@ -19,15 +15,12 @@ class Survey {
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
-  /// Also fills in the wave's `reaches_l2` and `block_work`.
+  /// Also fills in the wave's `reaches_l2`.
   void add(Wave& wave, WaveWalk& walk);
   const Figures<Trait>& traits() const { return evidence_.traits; }
   /// Of the waves since the last call.
   WindowEvidence take();
   const L2Cache& l2() const { return l2_contents_; }
-  /// What its own caches have counted.
-  const SiteCounts& cache_counts() const { return cache_counts_; }
-  const Activity::Traffic& traffic() const { return meter_.traffic(); }
   /// Of all the waves that have been taken.
   const Figures<Trait>& total() const { return total_; }
 
@@ -67,7 +60,7 @@ class Survey {
   AccessCounter* counter_;
   std::vector<L1Cache> l1_;
   L2Cache l2_contents_;
-  SiteCounts cache_counts_;
+  SiteCounts l2_counts_;  ///< Not used.
   UntimedL2 l2_;
   CrowdMeter meter_;
   std::vector<double> run_times_;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <random>
-
 #include "sim/sampling/timed_gpu.hpp"
 #include "traces/stream/stream_reader.hpp"
 
@@ -11,23 +9,8 @@ namespace memwarp {
 struct Wave {
   std::vector<BlockTrace> blocks;
   std::vector<uint32_t> slots;
-  std::vector<bool> reaches_l2;    ///< For each line of each access, in WaveWalk's order.
-  std::vector<double> block_work;  ///< See Trait::kBlockWork.
+  std::vector<bool> reaches_l2;  ///< For each line of each access, in WaveWalk's order.
 };
-
-/// The blocks that `take` gives. After the first wave, slots fall free in no order that could be foreseen.
-template <class Take>
-Wave deal_wave(uint64_t blocks, bool is_first, std::minstd_rand& random, Take take) {
-  Wave wave;
-  wave.slots.resize(blocks);
-  wave.blocks.reserve(blocks);
-  for (uint32_t index = 0; index < blocks; ++index) {
-    wave.blocks.push_back(take());
-    wave.slots[index] = index;
-    if (!is_first) std::swap(wave.slots[index], wave.slots[random() % (index + 1)]);
-  }
-  return wave;
-}
 
 /// Goes through a wave in about the order in which a GPU would: in each round, every warp runs up to and
 /// including its next accesses to L1. Warps are numbered through the wave.

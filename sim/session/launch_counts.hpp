@@ -19,28 +19,12 @@ struct LaunchCounts {
   std::vector<Site> sites;  ///< In order.
   Tally tally;
   uint64_t skipped_blocks = 0;
-  std::optional<double> model_ns;                ///< Its duration on a ScaleModel, if that was tried.
   double duration_error_ns = 0;                  ///< From sampling.
   uint64_t dirty_bytes_left = 0;                 ///< Written, and still in a cache at the end.
   std::vector<std::vector<WarpAccess>> samples;  ///< Some accesses of each site.
   Activity activity;
   /// For each buffer that was granted compression, the share of its sectors that it took at the end.
   std::map<uint32_t, double> stored_shares;
-
-  /// Sites are numbered as threads meet them, so they are put in an order of their own. The tally's are by
-  /// the `table`'s numbers until then.
-  void put_sites_in_order(const SiteTable& table,
-                          const std::vector<std::vector<WarpAccess>>& samples_by_number) {
-    std::map<Site, uint32_t> numbers;
-    for (uint32_t number = 0; number < table.size(); ++number) numbers[table.site(number)] = number;
-    std::vector<Figures<Counter>> in_order;
-    for (const auto& [site, number] : numbers) {
-      sites.push_back(site);
-      in_order.push_back(tally.site(number));
-      samples.push_back(samples_by_number[number]);
-    }
-    tally.sites = std::move(in_order);
-  }
 };
 
 }  // namespace memwarp

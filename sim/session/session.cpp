@@ -4,15 +4,25 @@
 
 #include "sim/engine/machine.hpp"
 #include "sim/sampling/doubt.hpp"
-#include "sim/sampling/rewindable_source.hpp"
 #include "sim/sampling/sampler.hpp"
-#include "sim/sampling/scale_model.hpp"
-#include "sim/sampling/scaled_launch.hpp"
 #include "sim/session/launch_overhead.hpp"
 #include "traces/stream/read_ahead.hpp"
 
 namespace memwarp {
 namespace {
+
+/// Sites are numbered as threads meet them, so they are put in an order of their own.
+void put_sites_in_order(const SiteTable& table, const AccessCounter::Samples& samples, LaunchCounts& counts) {
+  std::map<Site, uint32_t> numbers;
+  for (uint32_t number = 0; number < table.size(); ++number) numbers[table.site(number)] = number;
+  std::vector<Figures<Counter>> in_order;
+  for (const auto& [site, number] : numbers) {
+    counts.sites.push_back(site);
+    in_order.push_back(counts.tally.site(number));
+    counts.samples.push_back(samples[number]);
+  }
+  counts.tally.sites = std::move(in_order);
+}
 
 std::unique_ptr<GpuConfig> with_tensor_clock(const GpuConfig& config) {
   const double clock_mhz = config.sm.tensor.max_clock_mhz;
@@ -48,7 +58,6 @@ const GpuConfig& Session::config_for(const LaunchInfo& launch) const {
                                                                                      : *config_;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the scale model times exactly, and so has none of its own.
 LaunchCounts Session::launch(const LaunchInfo& launch, BlockSource& blocks, const SamplingOptions& sampling,
                              bool repeats) {
   const GpuConfig& config = *config_;
@@ -65,16 +74,6 @@ LaunchCounts Session::launch(const LaunchInfo& launch, BlockSource& blocks, cons
     granted.push_back(contents.buffer);
   }
 
-  BlockSource* source = read_ahead ? &*read_ahead : &blocks;
-  std::optional<RewindableSource> rewindable;
-  std::optional<double> model_ns;
-  if (!sampling.exact && !compressed_ && has_model_for(launch)) {
-    source = &rewindable.emplace(*source, launch.warps_per_block());
-    if (std::optional<LaunchCounts> counts = time_on_model(launch, *rewindable, sampling, model_ns))
-      return *counts;
-    rewindable->rewind_for_last_time();
-  }
-
   // A launch that fails leaves messages under way, so the hardware is kept only if it ends well.
   std::unique_ptr<Hardware> hardware =
       hardware_ ? std::move(hardware_) : std::make_unique<Hardware>(config, options_.what_if);
@@ -87,8 +86,7 @@ LaunchCounts Session::launch(const LaunchInfo& launch, BlockSource& blocks, cons
     hardware->l2_is_approximate = false;
     hardware->overhead = {};
   }
-  LaunchCounts counts = time(*hardware, launch, *source, sampling);
-  counts.model_ns = model_ns;
+  LaunchCounts counts = time(*hardware, launch, read_ahead ? *read_ahead : blocks, sampling);
   counts.overhead_ns = hardware->overhead.on_launch(config, launch.kernel, counts.tally);
   counts.duration_ns += counts.overhead_ns;
   if (hardware->l2_is_approximate)
@@ -100,40 +98,6 @@ LaunchCounts Session::launch(const LaunchInfo& launch, BlockSource& blocks, cons
   if (compressed_) compressed_->end_launch();
   for (const uint32_t buffer : granted)
     counts.stored_shares[buffer] = compressed_->stored_share(launch.buffers[buffer].address);
-  return counts;
-}
-
-/// The model's L2 holds other lines than the GPU's would, so it is of no use to the launch after.
-bool Session::has_model_for(const LaunchInfo& launch) const {
-  return !options_.warm && !options_.what_if.balanced && !options_.what_if.whole_sector_writes &&
-         launch.persisting.bytes == 0 && can_survey(*config_, launch) && ScaleModel::of(*config_, launch);
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as for launch().
-std::optional<LaunchCounts> Session::time_on_model(const LaunchInfo& launch, RewindableSource& blocks,
-                                                   const SamplingOptions& sampling,
-                                                   std::optional<double>& model_ns) {
-  const ScaleModel model(*config_);
-  if (!model_)
-    model_ = std::make_unique<Session>(model.config(), SessionOptions{false, 1, options_.keeps_timeline});
-  const LaunchInfo part = model.part_of(launch);
-  const GpuConfig& config = config_for(launch);
-  const GpuConfig& model_config = model_->config_for(part);
-  LaunchCounts timed = model_->launch(part, blocks, {.exact = true});
-  model_ns = timed.duration_ns;
-  const ScaledLaunch scaled({&config, launch.grid.count()}, {&model_config, part.grid.count()},
-                            std::move(timed));
-  if (!scaled.is_promising()) return std::nullopt;
-
-  blocks.rewind();
-  const LaunchSurvey of_part = survey_launch(model_config, part, blocks, {});
-  blocks.rewind();
-  std::optional<LaunchCounts> counts =
-      scaled.conclude(survey_launch(config, launch, blocks, sampling.progress), of_part);
-  if (!counts) return std::nullopt;
-  counts->model_ns = model_ns;
-  counts->overhead_ns = LaunchOverhead().on_launch(*config_, launch.kernel, counts->tally);
-  counts->duration_ns += counts->overhead_ns;
   return counts;
 }
 
@@ -186,7 +150,7 @@ LaunchCounts Session::time(Hardware& hardware, const LaunchInfo& launch, BlockSo
     surveyed->add_to(counts.tally);
     counters.push_back(&surveyed->counter);
   }
-  counts.put_sites_in_order(sites, merge_samples(counters, sites.size()));
+  put_sites_in_order(sites, merge_samples(counters, sites.size()), counts);
   return counts;
 }
 

@@ -11,7 +11,6 @@
 namespace memwarp {
 
 class CompressedMemory;
-class RewindableSource;
 
 struct SessionOptions {
   bool warm = true;             ///< Whether a launch finds the caches as the one before left them.
@@ -39,10 +38,6 @@ class Session {
  private:
   struct Hardware;
 
-  bool has_model_for(const LaunchInfo& launch) const;
-  /// Empty if the ScaleModel turns out not to stand for the GPU. Its time is given in any case.
-  std::optional<LaunchCounts> time_on_model(const LaunchInfo& launch, RewindableSource& blocks,
-                                            const SamplingOptions& sampling, std::optional<double>& model_ns);
   LaunchCounts time(Hardware& hardware, const LaunchInfo& launch, BlockSource& blocks,
                     const SamplingOptions& sampling);
 
@@ -51,7 +46,6 @@ class Session {
   SessionOptions options_;
   std::unique_ptr<Hardware> hardware_;  ///< Null before the first launch, and after one that failed.
   std::unique_ptr<CompressedMemory> compressed_;
-  std::unique_ptr<Session> model_;  ///< Of the ScaleModel, once a launch has needed it.
 };
 
 }  // namespace memwarp

@@ -36,8 +36,7 @@ void add_error(const Plan& plan, size_t point, const RunOptions& options, RunRes
 
 }  // namespace
 
-RunResult estimate(const Plan& plan, size_t point, const RunOptions& options, bool with_error) {
-  const Job job = make_job(plan, point);
+RunResult run_on_scale_model(const Job& job, const RunOptions& options, double share) {
   PreparedWorkload prepared(*job.workload, job.config,
                             {.check = false, .max_steps = options.max_steps, .find_hazards = false});
   const size_t for_results = prepared.fill_for(false);
@@ -45,20 +44,27 @@ RunResult estimate(const Plan& plan, size_t point, const RunOptions& options, bo
   for (size_t index = 0; index < prepared.launches.size(); ++index) {
     ptx::KernelLaunch& launch = *prepared.launches[index];
     const std::optional<ScaleModel> model =
-        ScaleModel::of(job.config, launch.info(), kEstimateSms / job.config.sm.count);
+        ScaleModel::of(job.config, launch.info(), share);
     const GpuConfig& small = model ? model->config() : job.config;
-    const double share = 1.0 * small.sm.count / job.config.sm.count;
     const RecordedLaunch part{model ? model->part_of(launch.info()) : launch.info(),
                               [&] { return launch.trace_again(); }};
-    RunTiming timing(small, {.warm = options.warm && index >= for_results});
+    RunTiming timing(small, {.warm = options.warm && index >= for_results, .exact = options.exact});
     if (index < for_results) timing.time(part.info, launch.blocks(), 1);
     if (index + 1 < for_results) launch.blocks().skip(launch.info().grid.count() - part.info.grid.count());
     RunResult own;
     timing.finish({part}, own);
     result.time_us += own.time_us;
-    result.energy_j += own.energy_j / share;
-    result.launches.push_back(std::move(own.launches.front()));
+    result.energy_j += own.energy_j * job.config.sm.count / small.sm.count;
+    ReadWrite& dram = result.launches.emplace_back(std::move(own.launches.front())).traffic.l2_dram;
+    const double scale = static_cast<double>(launch.info().grid.count()) / static_cast<double>(part.info.grid.count());
+    dram = {std::round(scale * dram.read), std::round(scale * dram.write)};
   }
+  return result;
+}
+
+RunResult estimate(const Plan& plan, size_t point, const RunOptions& options, bool with_error) {
+  const Job job = make_job(plan, point);
+  RunResult result = run_on_scale_model(job, options, kEstimateSms / job.config.sm.count);
   if (with_error) add_error(plan, point, options, result);
   return result;
 }

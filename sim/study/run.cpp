@@ -67,11 +67,12 @@ GpuProperties properties_of(const GpuConfig& config) {
 }
 
 RunResult run_workload(const ResolvedWorkload& workload, const GpuConfig& config, const RunOptions& options,
-                       Recording* kept) {
+                       Recording* kept, KeptCounts* counts) {
   const auto prepared = std::make_shared<PreparedWorkload>(workload, config, options);
   const Workload& built = prepared->workload;
   Recording recording{.owner = prepared, .facts = prepared->facts, .timed_figures = built.timed_figures};
   RunTiming timing(config, options);
+  timing.share_counts(counts);
   Launcher launcher(prepared->memory, timing, options, recording, kept != nullptr);
 
   const bool needs_results =
@@ -100,8 +101,9 @@ RunResult run_workload(const ResolvedWorkload& workload, const GpuConfig& config
   return conclude(recording, timing, config, options);
 }
 
-RunResult time_recording(const Recording& recording, const GpuConfig& config, const RunOptions& options) {
+RunResult time_recording(const Recording& recording, const GpuConfig& config, const RunOptions& options, KeptCounts* counts) {
   RunTiming timing(config, options);
+  timing.share_counts(counts);
   return conclude(recording, timing, config, options);
 }
 

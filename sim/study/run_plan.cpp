@@ -9,7 +9,9 @@
 
 #include "common/error.hpp"
 #include "common/parallel.hpp"
+#include "hwmodels/config/keys.hpp"
 #include "hwmodels/config/loader.hpp"
+#include "sim/study/identity.hpp"
 #include "sim/study/plan.hpp"
 #include "sim/study/replay.hpp"
 #include "sim/study/work.hpp"
@@ -36,6 +38,22 @@ bool needs_touched_bytes(const Plan& plan) {
       plan.cases, [&](const Case& one) { return execution_of(one) != execution_of(plan.cases.front()); });
 }
 
+/// All of a GPU that decides a launch's counts.
+std::string identity_of_timing(const GpuConfig& config) {
+  std::vector<std::string> values;
+  for (const ConfigKey& key : config_keys()) {
+    if (!key.name.starts_with("energy.")) values.push_back(key.text(config));
+  }
+  return identity_of(values);
+}
+
+bool sets_energies(const Case& one) {
+  return std::ranges::any_of(one.settings, [](const Assignment& setting) {
+    const std::optional<Assignment> of_gpu = as_config_setting(setting);
+    return of_gpu && lower_case(of_gpu->key).starts_with("energy.");
+  });
+}
+
 class PlanRunner {
  public:
   PlanRunner(const Plan& plan, const RunOptions& options, const PlanPart& part)
@@ -43,6 +61,7 @@ class PlanRunner {
         options_(&options),
         part_(&part),
         counts_touched_(needs_touched_bytes(plan)),
+        varies_energies_(std::ranges::any_of(plan.cases, sets_energies)),
         results_(part.points.size()),
         errors_(part.points.size()) {}
 
@@ -94,6 +113,7 @@ class PlanRunner {
 
   void run_batch(const std::vector<size_t>& batch, int threads) {
     Recording recording;
+    std::map<std::string, KeptCounts> known_counts;
     for (const size_t index : batch) {
       RunOptions own = *options_;
       own.threads = threads;
@@ -103,13 +123,19 @@ class PlanRunner {
       attempt(index, [&] {
         const Job job = make_job(*plan_, part_->points[index]);
         RunResult& result = results_[index];
+        // They are put back only by a run that ends well.
+        const std::string timing = varies_energies_ ? identity_of_timing(job.config) : "";
+        KeptCounts counts = std::exchange(known_counts[timing], {});
+        KeptCounts* shared = varies_energies_ ? &counts : nullptr;
         if (!job.workload) {
           result = replay_trace(plan_->workload, job.config, own, job.compressible);
         } else if (recording.owner) {
-          result = time_recording(recording, job.config, own);
+          result = time_recording(recording, job.config, own, shared);
         } else {
-          result = execute(job, own, index != batch.back(), recording);
+          counts.clear();
+          result = execute(job, own, index != batch.back(), recording, shared);
         }
+        known_counts[timing] = std::move(counts);
         result.label = job.label;
         result.parameters.update(job.further_parameters);
         if (plan_->cases.size() > 1 || !plan_->varied_keys.empty() || !job.label.empty())
@@ -121,11 +147,11 @@ class PlanRunner {
   }
 
   RunResult execute(const Job& job, const RunOptions& options, bool others_follow,
-                    Recording& recording) const {
+                    Recording& recording, KeptCounts* counts) const {
     // Saving a trace changes which blocks run, so that run stands for no other.
     const bool is_reused = others_follow && options.trace_path.empty() && plan_->launch.dumps.empty();
     RunResult result =
-        run_workload(*job.workload, job.config, options, is_reused || counts_touched_ ? &recording : nullptr);
+        run_workload(*job.workload, job.config, options, is_reused || counts_touched_ ? &recording : nullptr, counts);
     if (counts_touched_) {
       const TouchedBytes touched = TouchedBytes::count(recording.launches);
       touched.store_in(result);
@@ -170,6 +196,7 @@ class PlanRunner {
   const RunOptions* options_;
   const PlanPart* part_;
   bool counts_touched_;
+  bool varies_energies_;
   std::vector<RunResult> results_;
   std::vector<std::exception_ptr> errors_;
   std::mutex progress_mutex_;

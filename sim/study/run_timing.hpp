@@ -33,6 +33,9 @@ struct RunOptions {
   std::function<void(const std::vector<LaunchResult>&)> on_first_pass;
 };
 
+/// What each launch of each pass counted. It holds for the same run on a GPU that differs only in its energies.
+using KeptCounts = std::vector<LaunchCounts>;
+
 /// Times a run's launches in order. A warm run makes two passes over them and reports the second.
 class RunTiming {
  public:
@@ -40,6 +43,8 @@ class RunTiming {
       : session_(config, {options.warm, options.threads, options.with_detail, what_if}),
         options_(std::move(options)) {}
 
+  /// Call first. Launches take their counts from `kept` if it has any, and otherwise add them to it.
+  void share_counts(KeptCounts* kept) { kept_ = kept; }
   /// The next launch of the first pass. `launch_count` is for the progress, and may be an underestimate.
   const LaunchResult& time(const LaunchInfo& launch, BlockSource& source, size_t launch_count);
   /// Takes a result as the next launch's.
@@ -58,6 +63,8 @@ class RunTiming {
   Session session_;
   RunOptions options_;
   bool repeats_ = false;
+  KeptCounts* kept_ = nullptr;
+  size_t timed_launches_ = 0;
   std::vector<LaunchResult> results_;
   std::map<std::string, std::pair<size_t, LaunchCounts>>
       longest_;  ///< Each kernel's longest launch, for advice.

@@ -5,7 +5,7 @@
 namespace memwarp::ptx {
 
 ClusterWatch::ClusterWatch(HazardSearch& owner, const LaunchInfo& launch, uint64_t shared_bytes)
-    : search(&owner) {
+    : search(&owner), deferred_reads(shared_bytes) {
   for (uint32_t rank = 0; rank < launch.cluster.count(); ++rank) {
     BlockWatch& block =
         blocks.emplace_back(BlockWatch{rank, Area(shared_bytes, nullptr), WrittenBytes(shared_bytes),
@@ -18,6 +18,7 @@ void ClusterWatch::start(uint64_t first) {
   first_block = static_cast<uint32_t>(first);
   now = 1;
   history.settle(history.end(), history.end());
+  deferred_reads.clear();
   for (auto& work : unfinished) work.clear();
   flags.clear();
   memory_barriers.clear();
@@ -57,6 +58,7 @@ void ClusterWatch::release_barrier(uint32_t rank, uint32_t id, uint32_t waiting,
     for (const auto& [index, touch] : unfinished[use]) first_open[use] = std::min(first_open[use], index);
   }
   history.settle(first_open[static_cast<size_t>(Use::kRead)], first_open_write);
+  deferred_reads.clear();
 }
 
 void ClusterWatch::note_unfinished(Use use, uint64_t index, const Touch& touch) {

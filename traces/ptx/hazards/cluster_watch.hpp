@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "traces/ptx/hazards/barrier_watch.hpp"
+#include "traces/ptx/hazards/deferred_reads.hpp"
 #include "traces/ptx/hazards/search.hpp"
 #include "traces/ptx/hazards/warp_watch.hpp"
 
@@ -74,6 +75,7 @@ struct ClusterWatch {
   uint32_t first_block = 0;
   Time now = 1;
   History history;  ///< Of shared memory.
+  DeferredReads deferred_reads;  ///< Only where the cluster is one block.
   /// Of reads and of writes: the first touch of each piece of an agent's work that some thread may not know
   /// of.
   std::array<std::vector<std::pair<uint64_t, Touch>>, 2> unfinished;

@@ -51,6 +51,8 @@ template <class Visit>
                                                            BlockWatch& block, uint64_t stretch) {
   const uint64_t address = stretch * kStretchBytes + touch.bytes.first;
   const uint64_t size = touch.bytes.size();
+  if (use != Use::kRead && cluster_->deferred_reads.reach_into(stretch)) [[unlikely]]
+    record_deferred_reads();
   if (site.array != 0) {
     const BufferInfo& meant = warp_->block->shared_variables[site.array - 1];
     if (address < meant.address || address + size > meant.address + meant.bytes) [[unlikely]]

@@ -135,6 +135,9 @@ class WarpWatch {
   uint32_t rank_at(uint64_t address) const;
   Inspector inspector(const Buffer* buffer, uint64_t address, Use use) const;
   void record(const RegionAccess& access, const LaneAddresses& addresses, const std::byte* values);
+  /// Returns false if there may be something to find, or little to gain.
+  bool defer_shared_read(const RegionAccess& access, const LaneAddresses& addresses, const Site& site);
+  void record_deferred_reads();
   void spoil_racing_lanes(const RegionAccess& access, const LaneAddresses& addresses, LanePointers& pointers);
   inline void check_shared(const Site& site, const Touch& touch, Use use, BlockWatch& block,
                            uint64_t stretch);

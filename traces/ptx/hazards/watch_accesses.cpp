@@ -94,15 +94,62 @@ void WarpWatch::finish_store() {
   staged.parts.clear();
 }
 
+bool WarpWatch::defer_shared_read(const RegionAccess& access, const LaneAddresses& addresses, const Site& site) {
+  const uint32_t size = access.op->bytes;
+  const uint64_t stride = addresses[1] - addresses[0];
+  const bool is_one_piece = ((access.steady | 3) & access.lanes) == access.lanes && (stride == 0 || stride == size);
+  if (is_one_piece || cluster_->blocks.size() != 1 || access.start != 0 || cluster_->deferred_reads.is_full())
+    return false;
+  uint32_t low = UINT32_MAX;
+  uint32_t high = 0;
+  const auto include = [&](size_t lane) {
+    low = std::min(low, static_cast<uint32_t>(addresses[lane]));
+    high = std::max(high, static_cast<uint32_t>(addresses[lane]));
+  };
+  if (access.lanes == kAllLanes) {
+    for (size_t lane = 0; lane < kWarpSize; ++lane) include(lane);
+  } else {
+    for_each_bit(access.lanes, include);
+  }
+  if (site.array != 0) {
+    const BufferInfo& meant = warp_->block->shared_variables[site.array - 1];
+    if (low < meant.address || high + size > meant.address + meant.bytes) return false;
+  }
+  const BlockWatch& block = cluster_->blocks.front();
+  for (uint32_t stretch = low / kStretchBytes; stretch <= high / kStretchBytes; ++stretch) {
+    for (const Use use : {Use::kWrite, Use::kSynchronise}) {
+      if (cluster_->history.concerns(block.shared, use, stretch, ~uint64_t{0})) return false;
+    }
+  }
+  // Padding between the rows is never written.
+  bool is_written = true;
+  if (!block.written.contains(low, high + size - low))
+    for_each_bit(access.lanes, [&](int lane) { is_written = is_written && block.written.contains(addresses[lane], size); });
+  if (is_written)
+    cluster_->deferred_reads.add({access, addresses, stamp(*access.op)}, low / kStretchBytes, high / kStretchBytes);
+  return is_written;
+}
+
+/// Nothing has been written where they read, so none is compared with anything.
+void WarpWatch::record_deferred_reads() {
+  const Inspector by = inspector(nullptr, 0, Use::kRead);
+  for (const auto& [access, addresses, common] : cluster_->deferred_reads.all())
+    for_each_touch(access, addresses, by.sites[common.site], common,
+                   [&](const Touch& touch, uint64_t stretch, std::byte*) { by.record(stretch, touch, {}); });
+  cluster_->deferred_reads.clear();
+}
+
 void WarpWatch::record(const RegionAccess& access, const LaneAddresses& addresses, const std::byte* values) {
   HazardSearch& search = *cluster_->search;
   const Site& site = search.program->sites[access.op->site];
+  if (site.array == 0 && access.start == 0 && (access.steady | 3) == kAllLanes && access.lanes == kAllLanes)
+    check_neighbours(access, addresses);
+  if (access.buffer == nullptr && site.use == Use::kRead && !site.is_copy && defer_shared_read(access, addresses, site))
+    return;
   const Inspector by = inspector(access.buffer, access.start, site.use);
   const uint32_t rank = access.buffer == nullptr ? rank_at(access.start) : 0;
   BlockWatch& block = cluster_->blocks[rank];
   const uint64_t first_index = by.history->end();
-  if (site.array == 0 && access.start == 0 && (access.steady | 3) == kAllLanes && access.lanes == kAllLanes)
-    check_neighbours(access, addresses);
   Touch common = stamp(*access.op);
   if (site.is_copy) {
     common.time += kPending;
