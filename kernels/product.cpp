@@ -25,6 +25,13 @@ Product::Product(const BuildContext& context, uint64_t rows, uint64_t cols, uint
   if (context.with_checks) reference_ = std::make_shared<ProductReference>(x_, batch, rows);
 }
 
+Product Product::for_run(const BuildContext& context) const {
+  Product copy = *this;
+  copy.memory_ = &context.memory;
+  if (reference_) copy.reference_ = std::make_shared<ProductReference>(*reference_);
+  return copy;
+}
+
 void Product::add_exact_row(uint64_t row, std::span<const float> values,
                             std::span<const uint32_t> columns) const {
   if (reference_) reference_->add_exact_row(row, values.first(std::min(values.size(), cols_)), columns);

@@ -13,6 +13,9 @@ class Product {
   Product(const BuildContext& context, uint64_t rows, uint64_t cols, uint64_t batch,
           Element precision = Element::kF16);
 
+  /// A copy for another run, with a reference of its own.
+  Product for_run(const BuildContext& context) const;
+
   /// A row as it was before pruning and quantizing, and as the kernel will read it. `columns` is for a sparse
   /// row.
   void add_exact_row(uint64_t row, std::span<const float> values,

@@ -172,7 +172,8 @@ void ProductReference::add_stored_row(size_t row, std::span<const float> weights
     const auto [total, squares] = sum(weights, vector.data());
     expected_[index * rows_ + row] = total;
     // The squares of a real matrix's values can lie outside fp32.
-    scales_[index * rows_ + row] = std::isnormal(squares) ? std::sqrt(squares) : (as_array(weights) * as_array(vector)).abs().sum();
+    scales_[index * rows_ + row] =
+        std::isnormal(squares) ? std::sqrt(squares) : (as_array(weights) * as_array(vector)).abs().sum();
   }
 }
 

@@ -30,7 +30,9 @@ void prune(std::span<const float> dense, std::span<float> kept, std::span<uint8_
     const float b = dense[4 * quad + 1];
     const float c = dense[4 * quad + 2];
     const float d = dense[4 * quad + 3];
-    const auto beats = [](float one, float later) { return static_cast<int>(std::abs(one) >= std::abs(later)); };
+    const auto beats = [](float one, float later) {
+      return static_cast<int>(std::abs(one) >= std::abs(later));
+    };
     const bool keeps_a = beats(a, b) + beats(a, c) + beats(a, d) >= 2;
     const bool keeps_b = 1 - beats(a, b) + beats(b, c) + beats(b, d) >= 2;
     const bool keeps_c = 2 - beats(a, c) - beats(b, c) + beats(c, d) >= 2;

@@ -1,6 +1,8 @@
 #include "kernels/sparse/problem.hpp"
 
 #include <cmath>
+#include <mutex>
+#include <tuple>
 
 #include "common/error.hpp"
 #include "kernels/builtin_source.hpp"
@@ -12,6 +14,44 @@ namespace {
 
 double density_of(const SparseMatrix& matrix) {
   return static_cast<double>(matrix.values.size()) / static_cast<double>(matrix.rows() * matrix.cols);
+}
+
+SparseProblem prune_weights(const Weights& weights, uint64_t entries, const BuildContext& context,
+                            const Pruner& prune) {
+  SparseProblem problem{SparseMatrix{.cols = weights.cols()},
+                        Product(context, weights.rows(), weights.cols(), 1)};
+  problem.matrix.columns.reserve(entries + entries / 8);
+  problem.matrix.values.reserve(entries + entries / 8);
+  std::vector<std::vector<float>> band;
+  for (uint64_t first = 0; first < weights.rows(); first += kBandRows) {
+    band.resize(std::min(kBandRows, weights.rows() - first), std::vector<float>(weights.cols()));
+    for (uint64_t row = 0; row < band.size(); ++row) {
+      weights.read_row(first + row, band[row]);
+      problem.product.add_exact_row(first + row, band[row]);
+    }
+    prune(band, problem.matrix);
+  }
+  return problem;
+}
+
+/// The pruner's name, the rows and columns, the density, and whether there is a reference.
+using Recipe = std::tuple<std::string, uint64_t, uint64_t, double, bool>;
+
+/// The points of a sweep mostly store one matrix in different ways.
+SparseProblem latest_or_new(const Recipe& recipe, const BuildContext& context,
+                            const std::function<SparseProblem()>& make) {
+  static std::mutex mutex;
+  static std::pair<Recipe, std::shared_ptr<const SparseProblem>> latest;
+  std::unique_lock lock(mutex);
+  std::shared_ptr<const SparseProblem> problem = latest.first == recipe ? latest.second : nullptr;
+  lock.unlock();
+  if (!problem) {
+    problem = std::make_shared<const SparseProblem>(make());
+    lock.lock();
+    latest = {recipe, problem};
+    lock.unlock();
+  }
+  return {problem->matrix, problem->product.for_run(context)};
 }
 
 }  // namespace
@@ -34,7 +74,8 @@ SparseProblem problem_of(SparseMatrix matrix, Parameters& parameters, const Buil
   return {std::move(matrix), std::move(product)};
 }
 
-SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context, const Pruner& prune) {
+SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context, const Pruner& prune,
+                            std::string_view pruner_name) {
   if (parameters.names_file("matrix")) {
     if (parameters.names_file("weights")) throw InputError("give matrix or weights, and not both");
     SparseMatrix matrix = read_matrix_market(parameters.text("matrix"));
@@ -50,19 +91,14 @@ SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context,
   const uint64_t entries =
       std::llround(parameters.real("density") * static_cast<double>(weights.rows() * weights.cols()));
   require_storable(entries, "the matrix");
-  SparseProblem problem{SparseMatrix{.cols = weights.cols()},
-                        Product(context, weights.rows(), weights.cols(), 1)};
-  problem.matrix.columns.reserve(entries + entries / 8);
-  problem.matrix.values.reserve(entries + entries / 8);
-  std::vector<std::vector<float>> band;
-  for (uint64_t first = 0; first < weights.rows(); first += kBandRows) {
-    band.resize(std::min(kBandRows, weights.rows() - first), std::vector<float>(weights.cols()));
-    for (uint64_t row = 0; row < band.size(); ++row) {
-      weights.read_row(first + row, band[row]);
-      problem.product.add_exact_row(first + row, band[row]);
-    }
-    prune(band, problem.matrix);
-  }
+  const auto make = [&] { return prune_weights(weights, entries, context, prune); };
+  constexpr uint64_t kMostKeptEntries = 1 << 23;
+  SparseProblem problem =
+      pruner_name.empty() || parameters.names_file("weights") || entries > kMostKeptEntries
+          ? make()
+          : latest_or_new({std::string(pruner_name), weights.rows(), weights.cols(),
+                           parameters.real("density"), context.with_checks},
+                          context, make);
   constexpr double kRoundingShare = 0.02;
   if (std::abs(density_of(problem.matrix) / parameters.real("density") - 1) > kRoundingShare)
     parameters.settle("density", density_of(problem.matrix), "only whole blocks are kept, and no zeros");

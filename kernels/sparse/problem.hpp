@@ -22,8 +22,10 @@ std::vector<Parameter> with_sparse_parameters(std::vector<Parameter> own);
 
 /// For a matrix that was never dense. It settles `rows` and `cols`.
 SparseProblem problem_of(SparseMatrix matrix, Parameters& parameters, const BuildContext& context);
-/// From the file `matrix` if there is one, and otherwise from `weights`. It settles `density`.
-SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context, const Pruner& prune);
+/// From the file `matrix` if there is one, and otherwise from `weights`. It settles `density`. Pruners with
+/// the same `pruner_name` must do the same at the same density. One that has none is like no other.
+SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context, const Pruner& prune,
+                            std::string_view pruner_name = {});
 
 /// The codes of a matrix's values, with a scale for each row where the format needs one.
 struct CodedValues {

@@ -24,7 +24,8 @@ SparseProblem make_problem(Parameters& parameters, const BuildContext& context) 
   const double density = parameters.real("density");
   if (structure != "pruned" && structure != "auto")
     return problem_of(generate_matrix(structure, rows, cols, density), parameters, context);
-  return load_or_prune(parameters, context, prune_patches(density, [](uint64_t) { return 1; }));
+  return load_or_prune(parameters, context, prune_patches(density, [](uint64_t) { return 1; }),
+                       "single weights");
 }
 
 const Buffer& allocate_indices(const SpmvLayout& layout, const std::vector<uint32_t>& indices, bool narrow,

@@ -8,6 +8,7 @@
 #include "common/half.hpp"
 #include "common/interruptible_loop.hpp"
 #include "common/text.hpp"
+#include "kernels/workload.hpp"
 #include "traces/ptx/execute/dispatch.hpp"
 
 namespace memwarp {
@@ -99,7 +100,7 @@ ArgumentSpec ArgumentSpec::parse(const std::string& name, const std::string& des
   return spec;
 }
 
-void ArgumentSpec::realise(DeviceMemory& memory, uint64_t seed) const {
+void ArgumentSpec::realise(DeviceMemory& memory, uint64_t seed, const BuildContext* context) const {
   if (!is_buffer()) return;
   const ElementType& type = *shape.type;
   const Buffer& buffer = memory.allocate(name, shape.bytes(), offset_bytes);
@@ -111,7 +112,10 @@ void ArgumentSpec::realise(DeviceMemory& memory, uint64_t seed) const {
     fill(buffer, type,
          [&](uint64_t index) { return type.is_float() ? type.encode(static_cast<double>(index)) : index; });
   } else if (kind == Kind::kRandom) {
-    ptx::Vectorised<&fill_randomly>::select()(buffer, type, seed);
+    const auto work = [&buffer, &type, seed] {
+      ptx::Vectorised<&fill_randomly>::select()(buffer, type, seed);
+    };
+    context != nullptr ? context->fill(work) : work();
   } else if (bits != 0) {
     fill(buffer, type, [&](uint64_t) { return bits; });
   }

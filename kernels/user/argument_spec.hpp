@@ -5,6 +5,8 @@
 
 namespace memwarp {
 
+struct BuildContext;
+
 /// One `--arg`: NAME=TYPE:VALUE, NAME=TYPE[COUNT], NAME=TYPE[COUNT]:FILL, NAME=@FILE.npy or NAME=null.
 struct ArgumentSpec {
   enum class Kind : uint8_t { kScalar, kNull, kFilled, kIota, kRandom, kFile };
@@ -13,8 +15,9 @@ struct ArgumentSpec {
   static ArgumentSpec parse(const std::string& name, const std::string& description, std::string_view origin);
 
   bool is_buffer() const { return kind >= Kind::kFilled; }
-  /// Allocates and fills a buffer, if it is one. `seed` tells one random buffer from another.
-  void realise(DeviceMemory& memory, uint64_t seed) const;
+  /// Allocates and fills a buffer, if it is one. `seed` tells one random buffer from another. With a
+  /// `context`, random values are made only if the run needs them.
+  void realise(DeviceMemory& memory, uint64_t seed, const BuildContext* context = nullptr) const;
 
   std::string name;
   Kind kind = Kind::kScalar;

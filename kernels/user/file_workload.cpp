@@ -122,7 +122,7 @@ WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch)
     // Addresses and random values follow the parameters, so the order of the flags changes nothing.
     std::vector<GivenValue> values;
     for (const size_t index : parameter_order(signature, names, path)) {
-      arguments[index].realise(memory, values.size() + 1);
+      arguments[index].realise(memory, values.size() + 1, &context);
       values.push_back(GivenValue::from_spec(arguments[index], memory));
     }
     std::vector<MistypedZeros> zeros;

@@ -14,6 +14,7 @@ GivenValue GivenValue::from_spec(const ArgumentSpec& spec, const DeviceMemory& m
     value.kind = Kind::kBuffer;
     value.address = buffer.address;
     value.contents = buffer.as<std::byte>();
+    value.is_random = spec.kind == ArgumentSpec::Kind::kRandom;
   } else if (spec.kind == ArgumentSpec::Kind::kScalar) {
     value.kind = Kind::kScalar;
     std::ranges::copy(std::as_bytes(std::span(&spec.bits, 1)).first(value.type->bytes),

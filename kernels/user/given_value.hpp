@@ -25,6 +25,7 @@ struct GivenValue {
   bool is_literal = false;            ///< A scalar whose type the user did not choose.
   uint64_t address = 0;               ///< Of a buffer, as are `contents`.
   std::span<const std::byte> contents;
+  bool is_random = false;  ///< Then the contents may not have been made yet.
   std::vector<GivenValue> fields;
   /// Where a structure's own layout is known, and need not be C's.
   std::optional<uint64_t> offset_bytes;

@@ -109,7 +109,7 @@ class ValueWriter {
     if (value.kind == Given::kBuffer && value.type != nullptr && would_be_misread(*value.type, slot.type)) {
       const std::string text = mistake(slot, fmt::format("a buffer of {}", value.type->name),
                                        fmt::format("points to {}", slot.type.number));
-      if (!is_all_zeros(value.contents))
+      if (value.is_random || !is_all_zeros(value.contents))
         throw InputError("{}. Give {} values, or an unsigned type if their bits are meant", text,
                          slot.type.number);
       zeros_->push_back({value.contents, text});

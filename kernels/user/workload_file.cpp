@@ -156,7 +156,7 @@ Description describe(const Section& top, WorkloadScope& scope) {
 
 Workload build(const Description& all, const BuildContext& context) {
   DeviceMemory& memory = context.memory;
-  for (uint64_t seed = 1; const ArgumentSpec& buffer : all.buffers) buffer.realise(memory, seed++);
+  for (uint64_t seed = 1; const ArgumentSpec& buffer : all.buffers) buffer.realise(memory, seed++, &context);
   memory.request_compression(all.compressible);
   Workload workload{.is_closed = true};
   std::vector<MistypedZeros> zeros;

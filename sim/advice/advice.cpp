@@ -17,7 +17,7 @@ constexpr std::array kFinders{find_uncoalesced, find_misalignment,  find_bank_co
 constexpr double kLeastGain = 0.05;
 
 /// How far a scale model's time may be from the launch's, for its gains to count.
-constexpr double kMostModelError = 0.06;
+constexpr double kMostModelError = 0.03;
 
 /// The most that removing a fault can gain: the time in which the busiest unit whose work stays is idle.
 double most_gain_ns(const Evidence& evidence, const Suspect& suspect) {

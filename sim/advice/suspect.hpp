@@ -52,8 +52,8 @@ struct Suspect {
   std::function<void(Remedy&)> remove;
   bool is_glaring =
       false;  ///< It wastes most of some resource, and is reported even if another limit hides its cost.
-  bool spares_dram = false;     ///< Whether removing it could help a launch that keeps DRAM busy.
-  bool spares_requests = true;  ///< Likewise the schedulers or L1.
+  bool spares_dram = false;       ///< Whether removing it could help a launch that keeps DRAM busy.
+  bool spares_requests = true;    ///< Likewise the schedulers or L1.
   bool needs_all_blocks = false;  ///< Whether the launch's first blocks may not show it.
 };
 

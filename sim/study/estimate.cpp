@@ -43,8 +43,7 @@ RunResult run_on_scale_model(const Job& job, const RunOptions& options, double s
   RunResult result = prepared.facts;
   for (size_t index = 0; index < prepared.launches.size(); ++index) {
     ptx::KernelLaunch& launch = *prepared.launches[index];
-    const std::optional<ScaleModel> model =
-        ScaleModel::of(job.config, launch.info(), share);
+    const std::optional<ScaleModel> model = ScaleModel::of(job.config, launch.info(), share);
     const GpuConfig& small = model ? model->config() : job.config;
     const RecordedLaunch part{model ? model->part_of(launch.info()) : launch.info(),
                               [&] { return launch.trace_again(); }};
@@ -56,7 +55,8 @@ RunResult run_on_scale_model(const Job& job, const RunOptions& options, double s
     result.time_us += own.time_us;
     result.energy_j += own.energy_j * job.config.sm.count / small.sm.count;
     ReadWrite& dram = result.launches.emplace_back(std::move(own.launches.front())).traffic.l2_dram;
-    const double scale = static_cast<double>(launch.info().grid.count()) / static_cast<double>(part.info.grid.count());
+    const double scale =
+        static_cast<double>(launch.info().grid.count()) / static_cast<double>(part.info.grid.count());
     dram = {std::round(scale * dram.read), std::round(scale * dram.write)};
   }
   return result;

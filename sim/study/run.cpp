@@ -101,7 +101,8 @@ RunResult run_workload(const ResolvedWorkload& workload, const GpuConfig& config
   return conclude(recording, timing, config, options);
 }
 
-RunResult time_recording(const Recording& recording, const GpuConfig& config, const RunOptions& options, KeptCounts* counts) {
+RunResult time_recording(const Recording& recording, const GpuConfig& config, const RunOptions& options,
+                         KeptCounts* counts) {
   RunTiming timing(config, options);
   timing.share_counts(counts);
   return conclude(recording, timing, config, options);

@@ -30,7 +30,8 @@ RunResult run_workload(const ResolvedWorkload& workload, const GpuConfig& config
                        Recording* kept = nullptr, KeptCounts* counts = nullptr);
 /// The figures are those that run_workload() would give on that GPU, if it compiles and builds the workload
 /// alike.
-RunResult time_recording(const Recording& recording, const GpuConfig& config, const RunOptions& options, KeptCounts* counts = nullptr);
+RunResult time_recording(const Recording& recording, const GpuConfig& config, const RunOptions& options,
+                         KeptCounts* counts = nullptr);
 /// Ends a run whose first pass `timing` may have made.
 RunResult conclude(const Recording& recording, RunTiming& timing, const GpuConfig& config,
                    const RunOptions& options);

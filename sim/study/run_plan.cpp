@@ -146,12 +146,12 @@ class PlanRunner {
     }
   }
 
-  RunResult execute(const Job& job, const RunOptions& options, bool others_follow,
-                    Recording& recording, KeptCounts* counts) const {
+  RunResult execute(const Job& job, const RunOptions& options, bool others_follow, Recording& recording,
+                    KeptCounts* counts) const {
     // Saving a trace changes which blocks run, so that run stands for no other.
     const bool is_reused = others_follow && options.trace_path.empty() && plan_->launch.dumps.empty();
-    RunResult result =
-        run_workload(*job.workload, job.config, options, is_reused || counts_touched_ ? &recording : nullptr, counts);
+    RunResult result = run_workload(*job.workload, job.config, options,
+                                    is_reused || counts_touched_ ? &recording : nullptr, counts);
     if (counts_touched_) {
       const TouchedBytes touched = TouchedBytes::count(recording.launches);
       touched.store_in(result);

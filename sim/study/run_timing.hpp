@@ -33,7 +33,8 @@ struct RunOptions {
   std::function<void(const std::vector<LaunchResult>&)> on_first_pass;
 };
 
-/// What each launch of each pass counted. It holds for the same run on a GPU that differs only in its energies.
+/// What each launch of each pass counted. It holds for the same run on a GPU that differs only in its
+/// energies.
 using KeptCounts = std::vector<LaunchCounts>;
 
 /// Times a run's launches in order. A warm run makes two passes over them and reports the second.

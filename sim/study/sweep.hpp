@@ -11,7 +11,7 @@
 
 namespace memwarp {
 
-/// Of this program, and of the compilers that the plan needs.
+/// Of this program, and of the compilers that the plan needs, in terms that are the same on another machine.
 std::string identity_of_tools(const Plan& plan);
 
 /// Every `count`-th point of a sweep.

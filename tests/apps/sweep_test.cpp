@@ -101,6 +101,28 @@ TEST_F(Sweep, AnImpossiblePointIsARowWithItsReason) {
   EXPECT_EQ(sandbox.memwarp("sweep " + tiles + "--vary N=256,512").status, 3);
 }
 
+TEST_F(Sweep, PointsThatDifferInEnergiesGiveWhatRunsOfTheirOwnDo) {
+  for (const std::string mode : {"", "--cache warm"}) {
+    const std::string copy = "copy --set elements=65536 " + mode;
+    const Json runs = sandbox.json(
+        "sweep " + copy +
+        " --vary gpu.energy.idle_watts=50,100 --vary gpu.l2.size=1MiB,128KiB --threads 1")["runs"];
+    const Json own =
+        sandbox.json("run " + copy + " --set gpu.energy.idle_watts=100 --set gpu.l2.size=128KiB")["runs"][0];
+    EXPECT_EQ(runs[3]["launches"], own["launches"]) << mode;
+    EXPECT_GT(runs[3]["energy_j"], runs[1]["energy_j"]) << mode;
+  }
+}
+
+TEST_F(Sweep, PointsThatShareASparseMatrixGiveWhatRunsOfTheirOwnDo) {
+  const std::string spmv = "spmv --set rows=256 --set cols=256";
+  const Json shared = sandbox.json("sweep " + spmv +
+                                   " --vary density=0.5,0.1 --vary format=int4,fp16 --threads 1")["runs"][3];
+  const Json own = sandbox.json("run " + spmv + " --set density=0.1")["runs"][0];
+  for (const char* field : {"launches", "relative_error", "check"})
+    EXPECT_EQ(shared.at(field), own.at(field)) << field;
+}
+
 TEST_F(Sweep, AReusedTraceGivesWhatARunOfItsOwnDoes) {
   for (const std::string mode : {"", "--no-check", "--cache warm"}) {
     const std::string spmv = "spmv --set rows=512 --set cols=512 " + mode;

@@ -64,7 +64,7 @@ class Build:
         self.folder = folder
         self.cache = cache
 
-    def run(self, command, folder):
+    def run(self, command, folder, check=True):
         """Returns the seconds and what it printed."""
         shutil.rmtree(self.cache / "llm", ignore_errors=True)
         words = shlex.split(command)
@@ -74,12 +74,15 @@ class Build:
         done = subprocess.run(
             [*program, *words[1:]], cwd=folder, env=os.environ | paths, capture_output=True, text=True, check=False
         )
-        if done.returncode != 0:
+        if check and done.returncode != 0:
             sys.exit(f"{self.folder}: {command}\n{done.stderr}")
         return time.perf_counter() - start, done.stdout
 
     def seconds(self, command, folder):
         """A run that had to compile is made again."""
+        if command.startswith("run "):
+            # It compiles, and stops at once.
+            self.run(f"{command} --max-steps 1", folder, check=False)
         while True:
             entries = {path for path in self.cache.iterdir() if path.is_file()}
             seconds, _ = self.run(command, folder)

@@ -72,6 +72,16 @@ const std::vector<Mistake>& mistakes() {
   static const std::vector<Mistake> all{
       {"ReadOfAnEarlierWarpsWrite", "race 1 2",
        "__shared__ int s[128]; s[T] = in[I];\nout[I] = s[T < 32 ? T : T - 32];"},
+      {"AWriteOverAScatteredRead",
+       "race 2 3",
+       "__shared__ int s[512]; for (int i = T; i < 512; i += 128) s[i] = in[i]; __syncthreads();\n"
+       "out[I] = T < 32 ? s[T * 5 ^ 3] : 0;\nif (T == 127) s[in[8] - 3] = 0; __syncthreads(); flags[T] = "
+       "s[6];",
+       {1}},
+      {"APlainWriteBesidePendingCopies", "race 2 3",
+       "__shared__ int s[256]; copy_async(&s[T], &in[I]); commit_copies(); __syncthreads();\ns[128 + T] = "
+       "in[I];\n"
+       "out[I] = s[128 + (T ^ 32)]; wait_for_copies<0>();"},
       {"ReadOfALaterWarpsWrite", "race 1 2", "__shared__ int s[128]; s[T] = in[I];\nout[I] = s[T ^ 32];"},
       {"ReadOfAnotherLanesWrite", "race 1 2", "__shared__ int s[128]; s[T] = in[I];\nout[I] = s[T ^ 1];"},
       {"VolatileIsNoBarrier", "race 1 2",

@@ -34,6 +34,28 @@ class KernelArguments : public testing::Test {
   Sandbox sandbox;
 };
 
+TEST_F(KernelArguments, WhatAKernelSaysIsHeardThoughNothingReadsItsResults) {
+  sandbox.write("k.cu", R"(#include <cassert>
+      __global__ void prints(float* x) { printf("<%d>", *x > 0); }
+      __global__ void asserts(float* x) { assert(blockIdx.x == 1); }
+      __global__ void shuffles(float* x) { if (threadIdx.x < 7) x[threadIdx.x] = __shfl_down_sync(~0u, x[99], 1);
+                                           __syncthreads(); x[32 + threadIdx.x] = 0; }
+      __global__ void multiplies(double* x) {
+        if (threadIdx.x < 16)
+          asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%2}, {%0, %1};"
+                       : "+d"(x[2 * threadIdx.x]), "+d"(x[2 * threadIdx.x + 1]) : "d"(x[99])); })");
+  for (const std::string mode : {"", " --no-check"}) {
+    const auto run = [&](const std::string& kernel, const std::string& type = "f32") {
+      return outcome_of("run k.cu --grid 1 --block 32 --arg 'x=" + type + "[100]:random' --kernel " + kernel +
+                        mode);
+    };
+    EXPECT_THAT(run("prints"), shows("<1>"));
+    EXPECT_THAT(run("asserts"), HasSubstr("assertion failed: blockIdx.x == 1"));
+    EXPECT_THAT(run("shuffles"), shows("mask do not execute it"));
+    EXPECT_THAT(run("multiplies", "f64"), HasSubstr("needs all 32 lanes"));
+  }
+}
+
 TEST_F(KernelArguments, AScalarIsConvertedOrRefused) {
   sandbox.write("k.cu", R"(typedef float real; enum Mode { kOff, kOn };
       extern "C" __global__ void k(real a, int n, unsigned u, bool on, Mode mode, double d) {

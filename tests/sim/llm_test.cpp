@@ -84,6 +84,34 @@ TEST(Llm, TheStepIsItsKernelsAndTheirGaps) {
   EXPECT_DOUBLE_EQ(run["decode_tokens_per_s"], 1e6 / run["time_us"].get<double>());
 }
 
+TEST(Llm, KeptCostsServeOnlyTheSameGpuAndMayBeDamaged) {
+  const Sandbox sandbox;
+  sandbox.write(
+      "config.json",
+      R"({"model_type": "llama", "hidden_size": 256, "intermediate_size": 512, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 512})");
+  const auto time_us = [&](const std::string& before, const std::string& settings = "") -> double {
+    const Outcome outcome =
+        sandbox.shell(before + "MEMWARP_CACHE_DIR=cache memwarp llm . --set context=32 --json=- " + settings);
+    return nlohmann::json::parse(outcome.out)["runs"][0]["time_us"];
+  };
+  const double first = time_us("");
+  EXPECT_EQ(time_us(""), first);
+  EXPECT_GT(time_us("", "--set gpu.dram.controller_ns=900"), first);
+  // Only a cost that is read from the file can show this.
+  EXPECT_GT(time_us(R"(sed -i 's/"time_us":/&9/' cache/llm/* && )"), first + 90);
+  EXPECT_EQ(time_us("truncate -s 20 cache/llm/* && "), first);
+}
+
+TEST(LlmSlow, AQuarterOfTheGpuGivesNearlyTheRatesOfTheWhole) {
+  const Sandbox sandbox;
+  const std::string command =
+      "llm " + source_path("examples/models/llama-2-7b.json").string() + " --gpu h100 --set format=int4";
+  const nlohmann::json quarter = sandbox.json(command)["runs"][0];
+  const nlohmann::json whole = sandbox.json(command + " --exact")["runs"][0];
+  for (const char* figure : {"decode_tokens_per_s", "prefill_tokens_per_s", "joules_per_token", "dram_bytes"})
+    EXPECT_NEAR(quarter[figure].get<double>() / whole[figure].get<double>(), 1, 0.02) << figure;
+}
+
 TEST(LlmSlow, ExtrapolationKeepsItsSlopeWithLongGroupsAndLargeBatches) {
   const Sandbox sandbox;
   sandbox.write(

@@ -83,8 +83,8 @@ std::unique_ptr<BlockSource> KernelLaunch::trace_again() const {
 
 BlockSource& KernelLaunch::trace_for_suspects() {
   tracer_ = std::make_unique<ParallelExecutor>(*program_, info_, *memory_, constants_,
-                                       ExecutionOptions{max_steps_, false},
-                                       finds_hazards_ ? &suspects_ : nullptr);
+                                               ExecutionOptions{max_steps_, false},
+                                               finds_hazards_ ? &suspects_ : nullptr);
   return *tracer_;
 }
 

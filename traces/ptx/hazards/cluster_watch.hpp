@@ -74,7 +74,7 @@ struct ClusterWatch {
   std::deque<BlockWatch> blocks;
   uint32_t first_block = 0;
   Time now = 1;
-  History history;  ///< Of shared memory.
+  History history;               ///< Of shared memory.
   DeferredReads deferred_reads;  ///< Only where the cluster is one block.
   /// Of reads and of writes: the first touch of each piece of an agent's work that some thread may not know
   /// of.

@@ -79,7 +79,8 @@ class History {
     Track updated = track;
     if (updated.head < first_unsettled(updated, use)) updated = {0, 0, 0, touch.site, 0};
     kept.back = distance(index, updated.head);
-    track = {updated.words | words, index, updated.has_asynchronous != 0 || touch.is_asynchronous() ? 1U : 0U, updated.first_site, updated.is_vague != 0 || is_vague ? 1U : 0U};
+    track = {updated.words | words, index, updated.has_asynchronous != 0 || touch.is_asynchronous() ? 1U : 0U,
+             updated.first_site, updated.is_vague != 0 || is_vague ? 1U : 0U};
   }
 
   /// What Touch::back holds.

@@ -94,10 +94,12 @@ void WarpWatch::finish_store() {
   staged.parts.clear();
 }
 
-bool WarpWatch::defer_shared_read(const RegionAccess& access, const LaneAddresses& addresses, const Site& site) {
+bool WarpWatch::defer_shared_read(const RegionAccess& access, const LaneAddresses& addresses,
+                                  const Site& site) {
   const uint32_t size = access.op->bytes;
   const uint64_t stride = addresses[1] - addresses[0];
-  const bool is_one_piece = ((access.steady | 3) & access.lanes) == access.lanes && (stride == 0 || stride == size);
+  const bool is_one_piece =
+      ((access.steady | 3) & access.lanes) == access.lanes && (stride == 0 || stride == size);
   if (is_one_piece || cluster_->blocks.size() != 1 || access.start != 0 || cluster_->deferred_reads.is_full())
     return false;
   uint32_t low = UINT32_MAX;
@@ -124,9 +126,11 @@ bool WarpWatch::defer_shared_read(const RegionAccess& access, const LaneAddresse
   // Padding between the rows is never written.
   bool is_written = true;
   if (!block.written.contains(low, high + size - low))
-    for_each_bit(access.lanes, [&](int lane) { is_written = is_written && block.written.contains(addresses[lane], size); });
+    for_each_bit(access.lanes,
+                 [&](int lane) { is_written = is_written && block.written.contains(addresses[lane], size); });
   if (is_written)
-    cluster_->deferred_reads.add({access, addresses, stamp(*access.op)}, low / kStretchBytes, high / kStretchBytes);
+    cluster_->deferred_reads.add({access, addresses, stamp(*access.op)}, low / kStretchBytes,
+                                 high / kStretchBytes);
   return is_written;
 }
 
@@ -144,7 +148,8 @@ void WarpWatch::record(const RegionAccess& access, const LaneAddresses& addresse
   const Site& site = search.program->sites[access.op->site];
   if (site.array == 0 && access.start == 0 && (access.steady | 3) == kAllLanes && access.lanes == kAllLanes)
     check_neighbours(access, addresses);
-  if (access.buffer == nullptr && site.use == Use::kRead && !site.is_copy && defer_shared_read(access, addresses, site))
+  if (access.buffer == nullptr && site.use == Use::kRead && !site.is_copy &&
+      defer_shared_read(access, addresses, site))
     return;
   const Inspector by = inspector(access.buffer, access.start, site.use);
   const uint32_t rank = access.buffer == nullptr ? rank_at(access.start) : 0;

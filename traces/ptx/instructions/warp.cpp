@@ -27,7 +27,8 @@ template <class T>
 LaneMask gather_members(const Op& op, Warp& warp, size_t mask_operand, std::array<T, kWarpSize>& values) {
   std::memcpy(values.data(), warp.row(op, op.outputs), sizeof values);
   const LaneMask others = other_members(op, warp, mask_operand);
-  for_each_bit(others, [&](int lane) { values[lane] = static_cast<T>(warp.cooperation.exchange.operands[lane]); });
+  for_each_bit(others,
+               [&](int lane) { values[lane] = static_cast<T>(warp.cooperation.exchange.operands[lane]); });
   return warp.lanes | others;
 }
 

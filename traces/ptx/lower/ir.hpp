@@ -77,8 +77,8 @@ struct Node {
   bool synchronises = false;    ///< Reads what another thread may be about to write.
   bool reads_untraced = false;  ///< Its outputs depend on memory, though it is no access.
   bool prints = false;
-  uint32_t parameter = 0;       ///< See Instruction.
-  uint16_t operations = 0;      ///< Likewise.
+  uint32_t parameter = 0;   ///< See Instruction.
+  uint16_t operations = 0;  ///< Likewise.
   /// Traces the access and moves no data. Only for an access whose lanes are not simply the active ones.
   Handler address_handler = nullptr;
   /// Finds what is wrong with the set of lanes that execute it, without its data. The only operand is a
