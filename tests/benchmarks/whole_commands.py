@@ -1,4 +1,4 @@
-"""Times whole commands, and compares the default mode with --exact. The first run of each warms the cache."""
+"""Compares one thread with two, and the default mode with --exact."""
 
 import json
 import os
@@ -10,20 +10,21 @@ from pathlib import Path
 
 MEMWARP = Path(__file__).resolve().parents[2] / "build/bin/memwarp"
 SWEEP = "sweep gemv --vary group=32,64,128,256 --vary block=64,128,256,512,1024 --vary pad=0..64:16 --fresh"
+# Ten times the size of rows of the H100's suite.
 SAMPLED = [
-    "attention --set context=131072",
-    "block_sparse --set rows=65536",
-    "copy --set elements=67108864",
-    "gemm --set batch=4096",
+    "attention --set context=81920",
+    "block_sparse --set rows=40960",
+    "copy --set elements=167772160",
+    "gemm --set rows=40960 --set batch=64",
     "gemm --set kernel=shared --set format=fp32 --set rows=2048 --set cols=512 --set batch=1024",
-    "gemv --set rows=57344 --set cols=8192",
-    "reduce --set elements=134217728",
-    "repack --set rows=32768",
-    "saxpy --set elements=67108864",
-    "sparse24 --set batch=2048",
-    "spmv --set layout=csr --set rows=262144 --set cols=65536 --set density=0.002",
-    "spmv --set layout=csr --set rows=262144 --set cols=65536 --set density=0.002 --set structure=skewed",
-    "transpose --set rows=8192 --set cols=8192",
+    "gemv --set rows=40960",
+    "gemv --set rows=40960 --set format=fp16",
+    "gemv --set rows=40960 --set format=q4_k",
+    "reduce --set elements=167772160",
+    "saxpy --set elements=167772160",
+    "sparse24 --set rows=40960",
+    "spmv --set layout=csr --set rows=40960",
+    "transpose --set rows=12800 --set cols=12800",
 ]
 
 
@@ -48,47 +49,31 @@ def describe_times(runs):
     return f"{statistics.median(times):.3g} s ({min(times):.3g} to {max(times):.3g})"
 
 
-def speed():
-    print(f"explain: {describe_times([run('explain tid*2') for _ in range(15)])}")
-    for command, repeats in [("run gemv", 15), ("run gemm --set batch=4096", 5), (SWEEP, 1)]:
+def threads():
+    for command, repeats in [("run gemv", 15), ("run gemm --set batch=1024", 3), (SWEEP, 1)]:
         run(command + (" --set cols=1024" if repeats == 1 else ""))
-        two, one = in_turns([f"{command} --threads {threads}" for threads in (2, 1)], repeats)
+        two, one = in_turns([f"{command} --threads {count}" for count in (2, 1)], repeats)
         print(f"{command}: {describe_times(two)}, and on one thread {describe_times(one)}", flush=True)
-
-
-def scaling():
-    for workload, size in [("saxpy --set elements=", 10**7), ("gemv --set rows=", 16384)]:
-        commands = [f"run --exact --no-advice {workload}{size * factor}" for factor in (1, 10)]
-        for command, runs in zip(commands, in_turns(commands, 3), strict=True):
-            buffers = sum(one["allocated_bytes"] for one in runs[0][2]["runs"][0]["launches"][0]["buffers"])
-            megabytes = max(one[1] for one in runs) - buffers / 1e6
-            print(f"{command}: {describe_times(runs)}, {megabytes:.0f} MB beyond the buffers", flush=True)
 
 
 def sampling():
     def figures(result):
-        moved = sum(
-            one["metrics"][f"dram__bytes_{way}.sum"]
-            for one in result["launches"]
-            for way in ("read", "write")
-        )
-        return result["time_us"], moved
+        ways = ("read", "write")
+        moved = [sum(one["metrics"][f"dram__bytes_{way}.sum"] for one in result["launches"]) for way in ways]
+        return result["time_us"], *moved
 
+    print("| workload | sampled | time | DRAM reads | DRAM writes | seconds | with --exact | peak MB |")
     for workload in SAMPLED:
-        default, exact = (
-            run(f"run {workload} --no-advice {flags}")[2]["runs"][0] for flags in ("", "--exact --no-check")
-        )
-        errors = [
-            f"{own / true - 1:+.1%}" for own, true in zip(figures(default), figures(exact), strict=True)
-        ]
-        sampled = any(one["sampled"] for one in default["launches"])
-        print(
-            f"{workload}: " + (f"time {errors[0]}, DRAM bytes {errors[1]}" if sampled else "not sampled"),
-            flush=True,
-        )
+        command = f"run {workload} --gpu h100 --no-advice --no-check --threads 1"
+        (seconds, megabytes, report), (exact_seconds, _, exact) = run(command), run(f"{command} --exact")
+        result = report["runs"][0]
+        pairs = zip(figures(result), figures(exact["runs"][0]), strict=True)
+        errors = " | ".join(f"{(own - true) / max(true, 1):+.1%}" for own, true in pairs)
+        sampled = any(one["sampled"] for one in result["launches"])
+        print(f"| {workload} | {sampled} | {errors} | {seconds:.1f} | {exact_seconds:.1f} | {megabytes:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
-    for part in (speed, scaling, sampling):
+    for part in (threads, sampling):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
