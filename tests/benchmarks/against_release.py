@@ -72,7 +72,12 @@ class Build:
         paths = {"MEMWARP_CACHE_DIR": str(self.cache), "PYTHONPATH": str(self.folder / "python")}
         start = time.perf_counter()
         done = subprocess.run(
-            [*program, *words[1:]], cwd=folder, env=os.environ | paths, capture_output=True, text=True, check=False
+            [*program, *words[1:]],
+            cwd=folder,
+            env=os.environ | paths,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if check and done.returncode != 0:
             sys.exit(f"{self.folder}: {command}\n{done.stderr}")
@@ -95,7 +100,9 @@ def measured_rows(every):
         return []
     with (H100 / "times.csv").open() as table:
         rows = [row for row in csv.DictReader(table) if row["suite"] in {"apps", "triton", "library"}]
-    return [(row["id"], f"run {row['arguments']} --gpu h100 {ONE_THREAD}") for row in rows[every - 1 :: every]]
+    return [
+        (row["id"], f"run {row['arguments']} --gpu h100 {ONE_THREAD}") for row in rows[every - 1 :: every]
+    ]
 
 
 def replays(build, folder):
@@ -148,13 +155,20 @@ def main():
     results = []
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        builds = [Build(path.resolve(), Path(tempfile.mkdtemp(dir=folder))) for path in (options.other, options.build)]
+        builds = [
+            Build(path.resolve(), Path(tempfile.mkdtemp(dir=folder)))
+            for path in (options.other, options.build)
+        ]
         for part in options.parts:
             for name, command in cases_of(part, builds[1], options.every, folder):
                 if not re.search(options.match, name):
                     continue
-                other, own = (one.seconds(command, H100 / "kernels" if part == "kernels" else folder) for one in builds)
-                results.append({"ratio": other / own, "part": part, "case": name, "other_s": other, "own_s": own})
+                other, own = (
+                    one.seconds(command, H100 / "kernels" if part == "kernels" else folder) for one in builds
+                )
+                results.append(
+                    {"ratio": other / own, "part": part, "case": name, "other_s": other, "own_s": own}
+                )
                 print(f"{name}: {other / own:.2f}", file=sys.stderr, flush=True)
 
     print("| times as fast | part | case | the other build | this one |\n" + "| --- " * 5 + "|")
@@ -162,7 +176,8 @@ def main():
         print("| {ratio:.2f} | {part} | {case} | {other_s:.3f} s | {own_s:.3f} s |".format(**one))
     for part in options.parts:
         if ratios := [one["ratio"] for one in results if one["part"] == part]:
-            print(f"| {statistics.geometric_mean(ratios):.2f} | {part} | geometric mean of {len(ratios)} | | |")
+            mean = statistics.geometric_mean(ratios)
+            print(f"| {mean:.2f} | {part} | geometric mean of {len(ratios)} | | |")
     if options.json:
         options.json.write_text(json.dumps(results, indent=1))
 

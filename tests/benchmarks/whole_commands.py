@@ -70,7 +70,8 @@ def sampling():
         pairs = zip(figures(result), figures(exact["runs"][0]), strict=True)
         errors = " | ".join(f"{(own - true) / max(true, 1):+.1%}" for own, true in pairs)
         sampled = any(one["sampled"] for one in result["launches"])
-        print(f"| {workload} | {sampled} | {errors} | {seconds:.1f} | {exact_seconds:.1f} | {megabytes:.0f} |", flush=True)
+        cost = f"{seconds:.1f} | {exact_seconds:.1f} | {megabytes:.0f}"
+        print(f"| {workload} | {sampled} | {errors} | {cost} |", flush=True)
 
 
 if __name__ == "__main__":

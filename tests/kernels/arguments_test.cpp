@@ -46,8 +46,8 @@ TEST_F(KernelArguments, WhatAKernelSaysIsHeardThoughNothingReadsItsResults) {
                        : "+d"(x[2 * threadIdx.x]), "+d"(x[2 * threadIdx.x + 1]) : "d"(x[99])); })");
   for (const std::string mode : {"", " --no-check"}) {
     const auto run = [&](const std::string& kernel, const std::string& type = "f32") {
-      return outcome_of("run k.cu --grid 1 --block 32 --arg 'x=" + type + "[100]:random' --kernel " + kernel +
-                        mode);
+      return outcome_of(fmt::format("run k.cu --grid 1 --block 32 --arg 'x={}[100]:random' --kernel {}{}",
+                                    type, kernel, mode));
     };
     EXPECT_THAT(run("prints"), shows("<1>"));
     EXPECT_THAT(run("asserts"), HasSubstr("assertion failed: blockIdx.x == 1"));

@@ -67,6 +67,15 @@ TEST(ForeignTraces, AnExportedTraceReadsBackWithItsCounts) {
   }
 }
 
+TEST(ForeignTraces, AnExportedStoreWritesNoRegister) {
+  const Sandbox sandbox;
+  sandbox.json(
+      "run transpose --set rows=32 --set cols=32 --gpu rtx3090 --save-trace out --trace-format accel-sim");
+  const std::string trace = sandbox.read("out/kernel-1.traceg");
+  EXPECT_THAT(trace, testing::HasSubstr(" 0 STS "));
+  EXPECT_THAT(trace, testing::Not(testing::ContainsRegex("R[0-9]+ ST[SG]")));
+}
+
 TEST(ForeignTraces, MemTraceIsFoundAmongAProgramsOutput) {
   std::string text =
       "hello\nMEMTRACE: CTX 0x1 - LAUNCH - Kernel pc 0x2 - Kernel name copy(float*) - grid launch id 0 - "

@@ -51,7 +51,8 @@ std::vector<std::array<std::string, 2>> name_registers(const KernelCode& code) {
   };
   std::vector<std::array<std::string, 2>> lists(code.instructions.size());
   std::ranges::transform(code.instructions, lists.begin(), [&](const Instruction& one) {
-    return std::array{list(one.outputs, 1), list(one.inputs, kMostInputs)};
+    // A store may stand for a folded instruction too. Accel-Sim would wait for its output for ever.
+    return std::array{list(one.outputs, one.op == OpClass::kStore ? 0 : 1), list(one.inputs, kMostInputs)};
   });
   return lists;
 }

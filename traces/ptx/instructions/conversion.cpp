@@ -47,17 +47,21 @@ Handler to_f32_handler(Type from) {
   }
 }
 
+Handler f32_to_s32_handler() {
+  return lanewise([](float a, Mode mode) {
+    const float whole =
+        std::bit_cast<Conversion>(mode.bits).rounding == Rounding::kTowardZero ? a : std::nearbyint(a);
+    const float bounded = whole > -0x1p31F ? whole : -0x1p31F;
+    const auto value = static_cast<int32_t>(bounded < 0x1p31F && !std::isnan(a) ? bounded : 0);
+    return whole >= 0x1p31F ? INT32_MAX : value;
+  });
+}
+
 /// A vectorised handler for the forms that inner loops use. Null for the others.
 Handler fast_handler(Conversion c) {
   if (c.from == Type::kF32 && c.to == Type::kS32 &&
       (c.rounding == Rounding::kTowardZero || c.rounding == Rounding::kNearestEven)) {
-    return lanewise([](float a, Mode mode) {
-      const float whole =
-          std::bit_cast<Conversion>(mode.bits).rounding == Rounding::kTowardZero ? a : std::nearbyint(a);
-      const float bounded = whole > -0x1p31F ? whole : -0x1p31F;
-      const auto value = static_cast<int32_t>(bounded < 0x1p31F && !std::isnan(a) ? bounded : 0);
-      return whole >= 0x1p31F ? INT32_MAX : value;
-    });
+    return f32_to_s32_handler();
   }
   if (c.rounding != Rounding::kNearestEven || c.to_integer || c.finite || c.relu || c.flushes) return nullptr;
   if (c.to == Type::kF32) return to_f32_handler(c.from);
