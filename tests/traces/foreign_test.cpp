@@ -67,13 +67,19 @@ TEST(ForeignTraces, AnExportedTraceReadsBackWithItsCounts) {
   }
 }
 
-TEST(ForeignTraces, AnExportedStoreWritesNoRegister) {
+TEST(ForeignTraces, InAnExportNoStoreWritesARegisterAndEveryLaneExits) {
   const Sandbox sandbox;
-  sandbox.json(
-      "run transpose --set rows=32 --set cols=32 --gpu rtx3090 --save-trace out --trace-format accel-sim");
-  const std::string trace = sandbox.read("out/kernel-1.traceg");
-  EXPECT_THAT(trace, testing::HasSubstr(" 0 STS "));
-  EXPECT_THAT(trace, testing::Not(testing::ContainsRegex("R[0-9]+ ST[SG]")));
+  for (const char* workload :
+       {"transpose --set rows=32 --set cols=32", "gemv --set rows=8 --set cols=4096"}) {
+    sandbox.json(fmt::format("run {} --gpu rtx3090 --save-trace out --trace-format accel-sim", workload));
+    const std::vector<std::string> lines = split(sandbox.read("out/kernel-1.traceg"), '\n');
+    EXPECT_THAT(lines, testing::Contains(testing::HasSubstr(" 0 STS ")));
+    for (const std::string& line : lines) {
+      EXPECT_THAT(line, testing::Not(testing::ContainsRegex("R[0-9]+ ST[SG]")));
+      if (line.find("EXIT") == std::string::npos) continue;
+      EXPECT_THAT(line, testing::HasSubstr(" ffffffff "));
+    }
+  }
 }
 
 TEST(ForeignTraces, MemTraceIsFoundAmongAProgramsOutput) {

@@ -118,6 +118,7 @@ class AccelSimWriter : public TraceSink {
     file.write(fmt::format("#BEGIN_TB\n\nthread block = {},{},{}\n", position.x, position.y, position.z));
     for (size_t warp = 0; warp < block.warps.size(); ++warp) {
       lines_.clear();
+      warp_lanes_ = 0;
       for (reader_.open(block, warp); reader_.has_item();) {
         if (reader_.at_barrier()) {
           reader_.barrier();
@@ -148,6 +149,7 @@ class AccelSimWriter : public TraceSink {
   void add_run() {
     const auto [number, lanes] = reader_.run();
     const Run& run = launch_.code.runs[number];
+    warp_lanes_ |= lanes;
     for (uint32_t index = run.first; index < run.first + run.count; ++index) {
       const Instruction& instruction = launch_.code.instructions[index];
       stream::Access access{.lanes = lanes};
@@ -164,6 +166,7 @@ class AccelSimWriter : public TraceSink {
       const bool has_list =
           has_addresses(instruction.op) && access.space != Space::kConstant && access.lanes != 0;
       // An exit and a branch are one class here, and Accel-Sim tells them apart. So they get a PC each.
+      // It fails unless every lane exits, so the last exit stands for the earlier ones too.
       const bool exits = is_last && instruction.op == OpClass::kBranch && !reader_.has_item();
       std::string& opcode = opcodes_.try_emplace(index).first->second;
       if (opcode.empty())
@@ -171,8 +174,8 @@ class AccelSimWriter : public TraceSink {
             instruction.op == OpClass::kBarrier && !is_last ? "NOP" : opcode_for(instruction, access.space);
       fmt::format_to(std::back_inserter(lines_), "{:04x} {:08x} {} {} {} {} 0\n",
                      (index + (exits ? launch_.code.instructions.size() : 0)) * kInstructionBytes,
-                     access.lanes, registers_[index][0], exits ? "EXIT" : opcode, registers_[index][1],
-                     has_list ? address_text(access, instruction.memory.bytes) : "0");
+                     exits ? warp_lanes_ : access.lanes, registers_[index][0], exits ? "EXIT" : opcode,
+                     registers_[index][1], has_list ? address_text(access, instruction.memory.bytes) : "0");
     }
   }
 
@@ -193,6 +196,7 @@ class AccelSimWriter : public TraceSink {
   uint64_t blocks_ = 0;
   StreamReader reader_;
   std::string lines_;
+  LaneMask warp_lanes_ = 0;  ///< That have run so far.
 };
 
 }  // namespace
