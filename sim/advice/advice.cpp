@@ -16,8 +16,9 @@ constexpr std::array kFinders{find_uncoalesced, find_misalignment,  find_bank_co
 /// Of the launch's duration. A smaller gain is within the model's error.
 constexpr double kLeastGain = 0.05;
 
-/// How far a scale model's time may be from the launch's, for its gains to count.
-constexpr double kMostModelError = 0.03;
+/// A scale model's gain counts if its time is this near to the launch's, as a share of that or of the gain.
+constexpr double kMostErrorOfLaunch = 0.03;
+constexpr double kMostErrorOfGain = 0.1;
 
 /// The most that removing a fault can gain: the time in which the busiest unit whose work stays is idle.
 double most_gain_ns(const Evidence& evidence, const Suspect& suspect) {
@@ -53,9 +54,12 @@ class GainTimer {
     // The model has less of a hot spot than the GPU, so it can only say what is left without.
     if (remedy.what_if.balanced) return before_ns - running_ns(small, part);
     if (!model_ns_) model_ns_ = timers_->time(model->config(), part, {});
-    if (std::abs(*model_ns_ / *before_ns_ - 1) > kMostModelError)
-      return before_ns - running_ns(remedy, *launch_);
-    return before_ns * (1 - running_ns(small, part) / (*model_ns_ - counts_->overhead_ns));
+    if (const double error = std::abs(*model_ns_ / *before_ns_ - 1); error <= kMostErrorOfGain) {
+      const double gain = 1 - running_ns(small, part) / (*model_ns_ - counts_->overhead_ns);
+      if (error <= std::max(kMostErrorOfLaunch, kMostErrorOfGain * gain) || gain + error < kLeastGain)
+        return gain * before_ns;
+    }
+    return before_ns - running_ns(remedy, *launch_);
   }
 
  private:

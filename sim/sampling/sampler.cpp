@@ -12,8 +12,9 @@ constexpr double kWindowSize = 1 << 9;
 constexpr double kLargeWaveSize = 1 << 11;
 constexpr double kLongWaveSize = 1 << 14;
 constexpr double kInstructionSize = 0.25;
-/// With fewer windows, by the kind of their waves, too few could be passed over to pay for the survey.
-constexpr std::array<uint64_t, 3> kFewestWindows{30, 20, 4};
+/// With fewer windows, by the kind of their waves, too few could be passed over to pay for the survey,
+/// which costs half as much as timing.
+constexpr std::array<uint64_t, 3> kFewestWindows{64, 64, 12};
 constexpr size_t kMostTimedWindows = 96;
 /// A pace is timed again after this many times the windows that it was found from.
 constexpr uint64_t kTrust = 4;

@@ -69,7 +69,8 @@ class Build:
         shutil.rmtree(self.cache / "llm", ignore_errors=True)
         words = shlex.split(command)
         program = [sys.executable, "-c"] if words[0] == "python" else [self.folder / "bin/memwarp", words[0]]
-        paths = {"MEMWARP_CACHE_DIR": str(self.cache), "PYTHONPATH": str(self.folder / "python")}
+        modules = os.pathsep.join([str(self.folder / "python"), *sys.path])
+        paths = {"MEMWARP_CACHE_DIR": str(self.cache), "PYTHONPATH": modules}
         start = time.perf_counter()
         done = subprocess.run(
             [*program, *words[1:]],
@@ -134,7 +135,7 @@ def cases_of(part, build, every, folder):
     if part == "exec":
         return programs(folder)
     if part == "python":
-        calls = [f"memwarp.run('gemv', rows={rows})" for rows in (4096, 40960)]
+        calls = [f"memwarp.run('gemv', dict(rows={rows}))" for rows in (4096, 40960)]
         return [(call, f'python "import memwarp; {call}"') for call in calls]
     return [(command.removesuffix(ONE_THREAD).replace(f"{ROOT}/", ""), command) for command in COMMANDS]
 

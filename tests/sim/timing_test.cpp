@@ -62,7 +62,7 @@ TEST(Timing, SpillsBecomeLocalTraffic) {
 }
 
 TEST(Sampling, ASteadyLaunchIsExtrapolatedClosely) {
-  const std::string settings = "elements=16000000 gpu.l2.size=2MiB";
+  const std::string settings = "elements=16000000 gpu.l2.size=2MiB gpu.sm.count=28 gpu.dram.bus_bits=128";
   const LaunchResult exact = run_builtin("saxpy", "a40", settings, {.exact = true}).launches.front();
   EXPECT_EQ(exact.skipped_blocks, 0);
   for (const bool check : {true, false}) {
@@ -79,8 +79,8 @@ TEST(Sampling, ASteadyLaunchIsExtrapolatedClosely) {
 
 TEST(SamplingSlow, LongWavesAndBlocksThatDriftOutOfStepStayWithinTwoPercent) {
   for (const auto& [workload, settings] :
-       {std::pair{"gemm", "batch=1024 cols=4096 rows=2048 split=1 gpu.sm.count=32 gpu.l2.size=18MiB"},
-        {"gemm", "batch=1024 cols=4096 rows=2176 split=1 gpu.sm.count=32 gpu.l2.size=18MiB"},
+       {std::pair{"gemm", "batch=1024 cols=2048 rows=6144 split=1 gpu.sm.count=32 gpu.l2.size=18MiB"},
+        {"gemm", "batch=1024 cols=2048 rows=6272 split=1 gpu.sm.count=32 gpu.l2.size=18MiB"},
         {"attention", "context=32768 gpu.sm.count=32 gpu.l2.size=18MiB gpu.dram.bus_bits=96"}}) {
     const RunResult sampled = run_builtin(workload, "rtx4090", settings, {.check = false});
     const RunResult exact = run_builtin(workload, "rtx4090", settings, {.exact = true, .check = false});
