@@ -1,7 +1,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 REQUIRED)
 
-Python_add_library(memwarp_python MODULE WITH_SOABI host_arguments.cpp native.cpp task.cpp)
+Python_add_library(memwarp_python MODULE WITH_SOABI device.cpp host_arguments.cpp native.cpp task.cpp)
 target_link_libraries(memwarp_python PRIVATE memwarp_report pybind11::headers)
 memwarp_optimise_lightly(memwarp_python)
 target_compile_definitions(memwarp_python PRIVATE MEMWARP_VERSION="${PROJECT_VERSION}")

@@ -11,6 +11,8 @@
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/parallel.hpp"
+#include "hwmodels/config/loader.hpp"
+#include "python/device.hpp"
 #include "python/host_arguments.hpp"
 #include "python/task.hpp"
 #include "sim/study/plan.hpp"
@@ -18,6 +20,7 @@
 #include "traces/file/json_text.hpp"
 #include "traces/ptx/compile/compiler.hpp"
 #include "traces/ptx/parse/module.hpp"
+#include "traces/ptx/tensor_map.hpp"
 
 namespace memwarp {
 namespace {
@@ -60,13 +63,18 @@ RunOptions options_for(const Request& request) {
   return options;
 }
 
+Reports reports_of(RunResult run) {
+  const Results results{{std::move(run)}};
+  return {json_text(to_json(results.runs.front()), -1), text_report(results.runs), html_report(results)};
+}
+
 Reports report(const Job& job, const Request& request) {
   RunOptions options = options_for(request);
   options.threads = available_cores();
   options.advise = options.with_detail = true;
-  Results results{{run_workload(*job.workload, job.config, options)}};
-  results.runs.front().parameters.update(job.further_parameters);
-  return {json_text(to_json(results.runs.front()), -1), text_report(results.runs), html_report(results)};
+  RunResult run = run_workload(*job.workload, job.config, options);
+  run.parameters.update(job.further_parameters);
+  return reports_of(std::move(run));
 }
 
 /// Each point sets the same keys. With `is_share`, other processes or threads run the rest of the sweep.
@@ -100,10 +108,11 @@ Reports launch(const LaunchSpec& spec, const std::vector<HostArgument>& argument
   return reports;
 }
 
+Dim3 dim3(const Shape& shape) { return {shape[0], shape[1], shape[2]}; }
+
 Task start_launch(const ptx::KernelSource& source, const std::string& kernel,
                   const std::array<Shape, 2>& shapes, std::optional<Shape> cluster, uint64_t shared_bytes,
                   const std::vector<HostArgument>& arguments, const Request& request) {
-  const auto dim3 = [](const Shape& shape) { return Dim3{shape[0], shape[1], shape[2]}; };
   ptx::LaunchRequest shape{
       .grid = dim3(shapes[0]), .block = dim3(shapes[1]), .dynamic_shared_bytes = shared_bytes};
   if (cluster) shape.cluster = dim3(*cluster);
@@ -154,6 +163,87 @@ void define_values(py::module_& module) {
                   });
 }
 
+ProgramRequest program_request(const std::string& name, const Request& request) {
+  ProgramRequest program{.name = name, .gpu = request.gpu, .options = options_for(request)};
+  program.options.threads = available_cores();
+  program.options.advise = program.options.with_detail = true;
+  program.options.repeats = false;
+  for (const Assignment& setting : assignments_of(request.settings)) {
+    const std::optional<Assignment> of_config = as_config_setting(setting);
+    if (!of_config) throw InputError("'{}' is no setting of a GPU. Those start with 'gpu.'", setting.key);
+    program.settings.push_back(*of_config);
+  }
+  return program;
+}
+
+/// The same GPU, for launches of which only the time is wanted. Their caches are cold, as a benchmark's are.
+ProgramRequest for_trials(const ProgramRequest& whole) {
+  return {.name = whole.name,
+          .gpu = whole.gpu,
+          .settings = whole.settings,
+          .options = {.exact = whole.options.exact,
+                      .threads = whole.options.threads,
+                      .max_steps = whole.options.max_steps,
+                      .find_hazards = false}};
+}
+
+/// The innermost axis comes first.
+py::bytes tensor_map(uint64_t address, const std::vector<uint64_t>& sizes,
+                     const std::vector<uint64_t>& stride_bytes, const std::vector<uint16_t>& box,
+                     uint8_t element_bytes, uint8_t swizzle_bytes, bool fills_with_nan) {
+  if (sizes.size() > ptx::TensorMap::kMaxRank || box.size() != sizes.size() ||
+      stride_bytes.size() + 1 != sizes.size())
+    throw InputError("a tensor descriptor has 1 to {} axes, and a block of as many",
+                     ptx::TensorMap::kMaxRank);
+  ptx::TensorMap map{.address = address,
+                     .rank = static_cast<uint8_t>(sizes.size()),
+                     .element_bytes = element_bytes,
+                     .swizzle_bytes = swizzle_bytes,
+                     .fills_with_nan = static_cast<uint8_t>(fills_with_nan)};
+  std::ranges::copy(sizes, map.sizes.begin());
+  std::ranges::copy(stride_bytes, map.stride_bytes.begin());
+  std::ranges::copy(box, map.box.begin());
+  const std::vector<std::byte> bytes = ptx::Argument::tensor_map("a descriptor", map).bytes;
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+void launch_on(Device& device, DeviceKernel& kernel, const Shape& grid, uint32_t threads,
+               uint32_t cluster_blocks, uint64_t shared_bytes,
+               const std::vector<std::pair<std::string, std::string>>& arguments) {
+  ptx::LaunchRequest request{.grid = dim3(grid), .block = {threads}, .dynamic_shared_bytes = shared_bytes};
+  if (cluster_blocks != 1) request.cluster = Dim3{cluster_blocks};
+  for (const auto& [name, data] : arguments) {
+    const auto bytes = std::as_bytes(std::span(data));
+    request.arguments.push_back({.name = name, .bytes = {bytes.begin(), bytes.end()}, .is_untyped = true});
+  }
+  device.launch(kernel, request);
+}
+
+void define_devices(py::module_& module) {
+  using Unlocked = py::call_guard<py::gil_scoped_release>;
+  py::class_<ProgramRequest>(module, "ProgramRequest")
+      .def(py::init(&program_request))
+      .def_static("load", [](const std::string& file) { return ProgramRequest::load(file); })
+      .def("for_trials", &for_trials)
+      .def_readonly("gpu", &ProgramRequest::gpu);
+  py::class_<DeviceKernel>(module, "Kernel")
+      .def_property_readonly("registers",
+                             [](const DeviceKernel& kernel) { return kernel.compiled.resources.registers; })
+      .def_property_readonly(
+          "stack_bytes", [](const DeviceKernel& kernel) { return kernel.compiled.resources.stack_bytes; });
+  py::class_<Device>(module, "Device")
+      .def(py::init<ProgramRequest>())
+      .def("properties", &Device::properties)
+      .def("clock_us", &Device::clock_us)
+      .def("map", &Device::map)
+      .def("unmap", &Device::unmap)
+      .def("load", &Device::load, py::keep_alive<0, 1>())
+      .def("launch", &launch_on, Unlocked())
+      .def("reports", [](const Device& device) { return reports_of(device.result()); })
+      .def("finish", &Device::finish);
+  module.def("tensor_map", &tensor_map);
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE: the macro's own names and casts.
@@ -171,6 +261,7 @@ PYBIND11_MODULE(_native, module) {
   module.def("read_source",
              [](const std::string& path) { return py::bytes(read_text_file(path, ptx::kMaxSourceBytes)); });
   define_values(module);
+  define_devices(module);
   py::class_<Task>(module, "Task").def("wait", &Task::wait, Unlocked()).def("cancel", &Task::cancel);
   module.def("stop_all", &Task::stop_all, Unlocked());
   module.def("start_run", [](const std::string& workload, const Request& request) {

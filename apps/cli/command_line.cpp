@@ -225,7 +225,7 @@ void add_small_commands(CLI::App& app, SmallFlags& flags, Actions& actions) {
 CLI::App* add_exec_command(CLI::App& app, SimulateFlags& flags, ExecFlags& program) {
   CLI::App* command = app.add_subcommand("exec", "Run a whole CUDA program on the simulated GPU");
   command->add_option("program", flags.subject,
-                      "A .cu file or an executable. It, and its arguments, may follow --");
+                      "A .cu file, a Triton script or an executable. It, and its arguments, may follow --");
   add_simulation_flags(*command, flags);
   add_analysis_flags(*command, flags);
   add_execution_flags(*command, flags);

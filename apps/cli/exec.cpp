@@ -33,9 +33,10 @@ namespace {
 
 constexpr std::string_view kRuntimeName = "libcudart.so.13";
 
+fs::path installation() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+
 fs::path find_runtime() {
-  const fs::path path =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/memwarp" / kRuntimeName;
+  const fs::path path = installation() / "lib/memwarp" / kRuntimeName;
   if (!fs::exists(path)) throw InputError("{} is missing from this installation of Memwarp", path.string());
   return path;
 }
@@ -49,7 +50,7 @@ fs::path find_program(const std::string& name) {
   std::string on_path = name.find('/') == std::string::npos ? find_in_folders(name, program_folders()) : "";
   if (!on_path.empty()) return on_path;
   if (!fs::is_regular_file(name) || access(name.c_str(), X_OK) != 0)
-    throw InputError("{}: there is no such program. Give an executable or a .cu file", name);
+    throw InputError("{}: there is no such program. Give an executable, a .cu file or a .py file", name);
   return fs::absolute(name);
 }
 
@@ -88,22 +89,36 @@ std::set<uint64_t> parse_launches(const std::string& list) {
   return numbers;
 }
 
+std::string in_front(const char* variable, const fs::path& path) {
+  const std::string rest = environment(variable);
+  return fmt::format("{}={}{}{}", variable, path.string(), rest.empty() ? "" : ":", rest);
+}
+
+/// An executable script that does not mention Triton may start CUDA programs, which need the runtime.
+bool is_triton_script(const std::string& name) {
+  if (!lower_case(name).ends_with(".py") || !fs::is_regular_file(name)) return false;
+  return access(name.c_str(), X_OK) != 0 ||
+         read_text_file(name, ptx::kMaxSourceBytes).find("triton") != std::string::npos;
+}
+
+/// Puts the Python module in front of the script. In a build folder, the module lies beside `bin`.
+void start_through_python(std::vector<std::string>& command, std::vector<std::string>& variables) {
+  const std::string chosen = environment("MEMWARP_PYTHON");
+  command.insert(command.begin(), {find_program(chosen.empty() ? "python3" : chosen), "-m", "memwarp._exec"});
+  const fs::path built = installation() / "python";
+  if (fs::exists(built / "memwarp")) variables.push_back(in_front("PYTHONPATH", built));
+}
+
 /// The loader splits its variables at spaces and colons, so it is shown the runtime by links in `scratch`.
 std::vector<std::string> loader_variables(const fs::path& scratch) {
   fs::create_symlink(find_runtime(), scratch / kRuntimeName);
   fs::create_symlink(find_runtime(), scratch / "libcuda.so.1");
-  const auto in_front = [](const char* name, const fs::path& path) {
-    return fmt::format("{}={}{}{}", name, path.string(), environment(name).empty() ? "" : ":",
-                       environment(name));
-  };
   return {in_front("LD_PRELOAD", scratch / kRuntimeName), in_front("LD_LIBRARY_PATH", scratch)};
 }
 
 fs::path executable_for(const std::string& name, const FileLaunch& options, int architecture,
                         const fs::path& scratch) {
   if (!lower_case(name).ends_with(".cu")) {
-    if (!options.defines.empty() || !options.include_folders.empty())
-      throw InputError("{}: -D and -I apply only to a .cu file", name);
     const fs::path program = find_program(name);
     require_replaceable_runtime(program);
     return program;
@@ -147,12 +162,21 @@ ExecOutcome run_program(const SimulateFlags& flags, const ExecFlags& program, Pr
   create_journals(request.results);
   const FileHandle lock = lock_folder(request.results);
   request.save(scratch.path() / "request.json");
-  std::vector<std::string> variables = loader_variables(scratch.path());
+  const bool is_script = is_triton_script(request.name);
+  std::vector<std::string> variables =
+      is_script ? std::vector<std::string>() : loader_variables(scratch.path());
   variables.push_back(
       fmt::format("{}={}", ProgramRequest::kVariable, (scratch.path() / "request.json").string()));
   variables.push_back(fmt::format("{}={}", ProgramRequest::kProcessVariable, getpid()));
   std::vector<std::string> command = program.command;
-  command.front() = executable_for(request.name, flags.launch, config.architecture(), scratch.path());
+  if (!lower_case(request.name).ends_with(".cu") &&
+      !(flags.launch.defines.empty() && flags.launch.include_folders.empty()))
+    throw InputError("{}: -D and -I apply only to a .cu file", request.name);
+  if (is_script) {
+    start_through_python(command, variables);
+  } else {
+    command.front() = executable_for(request.name, flags.launch, config.architecture(), scratch.path());
+  }
 
   const int status = run_attached(command, variables, flags.reports.takes_standard_output());
   return read_outcome(request, config, status, requirements);

@@ -83,8 +83,12 @@ ExecOutcome read_outcome(const ProgramRequest& request, const GpuConfig& config,
       !reason.empty() && !any_run(&RunResult::faulted))
     throw InputError("{}: {}", request.name, reason);
   if (processes.empty())
-    throw InputError("{} {} before it used the CUDA runtime{}", request.name, describe_end(status),
-                     status < 0 ? "" : ". A CUDA program must be built with 'nvcc -cudart shared'");
+    throw InputError(
+        "{} {} before it used the CUDA runtime{}", request.name, describe_end(status),
+        status < 0 ? ""
+        : request.name.ends_with(".py")
+            ? ". A Triton script needs a Python that has Memwarp's module, which MEMWARP_PYTHON names"
+            : ". A CUDA program must be built with 'nvcc -cudart shared'");
 
   const auto has_launches = [](const RunResult& run) { return !run.launches.empty(); };
   ExecOutcome outcome{

@@ -7,9 +7,10 @@ from ._launch import launch
 from ._native import InputError, KernelFault
 from ._result import HazardWarning, Result
 from ._run import run
+from ._simulate import simulate
 from ._sweep import sweep
 
-__all__ = ["HazardWarning", "InputError", "KernelFault", "Result", "launch", "run", "sweep"]
+__all__ = ["HazardWarning", "InputError", "KernelFault", "Result", "launch", "run", "simulate", "sweep"]
 __version__ = _native.version
 
 _toolkit.prefer_wheels()

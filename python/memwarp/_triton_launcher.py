@@ -1,0 +1,97 @@
+"""Turns Triton's call of a compiled kernel into a launch."""
+
+import importlib
+import struct
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._device import Device
+
+_FORMATS = {
+    **{"i1": "b", "i8": "b", "i16": "h", "i32": "i", "i64": "q"},
+    **{"u1": "B", "u8": "B", "u16": "H", "u32": "I", "u64": "Q"},
+    **{"fp16": "e", "fp32": "f", "f32": "f", "fp64": "d"},
+}
+
+
+def _scalar(kind: str, value: Any) -> bytes:
+    return struct.pack("f", value)[2:] if kind == "bf16" else struct.pack(_FORMATS[kind], value)
+
+
+def _descriptor(name: str, descriptor: Any, layout: dict[str, Any] | None, device: Device) -> list[bytes]:
+    """With no `layout`, the GPU has no TMA and the kernel takes the descriptor apart."""
+    address = device.address_of(name, descriptor.base)
+    shape, strides = list(descriptor.shape), list(descriptor.strides)
+    fills_with_nan = descriptor.padding == "nan"
+    after = [*(_scalar("i32", size) for size in shape), *(_scalar("i64", stride) for stride in strides)]
+    if layout is None:
+        switches = (_scalar("i1", is_on) for is_on in (fills_with_nan, descriptor.round_f32_to_tf32))
+        return [*(_scalar("i64", number) for number in (address, *shape, *strides)), *switches, *after]
+    if layout["fp4_padded"] or layout.get("is_im2col") or descriptor.round_f32_to_tf32:
+        raise _native.InputError(f"{name}: descriptors that pad fp4, round to tf32 or use im2col do not run")
+    element_bytes = layout["elem_size"]
+    tensor_map = _native.tensor_map(
+        address,
+        shape[::-1],
+        [stride * element_bytes for stride in strides[-2::-1]],
+        layout["block_size"][::-1],
+        element_bytes,
+        16 << layout["swizzle"] if layout["swizzle"] else 0,
+        fills_with_nan,
+    )
+    return [tensor_map, *after]
+
+
+def _parameters(name: str, kind: Any, value: Any, layouts: Iterator[Any], device: Device) -> list[bytes]:
+    """Those that one argument becomes."""
+    if isinstance(kind, tuple):
+        parts = enumerate(zip(kind, value, strict=True))
+        return [data for at, part in parts for data in _parameters(f"{name}[{at}]", *part, layouts, device)]
+    if kind == "constexpr":
+        return []
+    if kind.startswith("tensordesc"):
+        return _descriptor(name, value, next(layouts, None), device)
+    if kind.startswith("*"):
+        return [_scalar("u64", 0 if value is None else device.address_of(name, value))]
+    return [_scalar(kind, value)]
+
+
+class Launcher:
+    """Triton keeps it from one simulation to the next, so it asks for the device at each launch."""
+
+    def __init__(self, source: Any, metadata: Any, current_device: Callable[[], Device]) -> None:
+        cache = importlib.import_module("triton.runtime.cache").get_cache_manager(metadata.hash)
+        self.ptx = Path(cache.get_file(f"{source.name[:150]}.ptx")).read_text()
+        self._signature = source.signature
+        self._metadata = metadata
+        self._current_device = current_device
+
+    def __call__(self, *call: Any) -> None:
+        grid, (described, on_enter, on_exit), arguments = call[:3], call[6:9], call[9:]
+        if 0 in grid:
+            return
+        metadata, device = self._metadata, self._current_device()
+        layouts = iter(metadata.tensordesc_meta or ())
+        if on_enter is not None:
+            on_enter(described)
+        with device.lock:
+            kernel = device.kernel(self.ptx, metadata.name)
+            device.forget_freed_tensors()
+            parameters = [
+                (str(name), data)
+                for (name, kind), value in zip(self._signature.items(), arguments, strict=True)
+                for data in _parameters(str(name), kind, value, layouts, device)
+            ]
+            if metadata.global_scratch_size or metadata.profile_scratch_size:
+                raise _native.InputError(
+                    f"{metadata.name} needs scratch memory, as for tl.make_tensor_descriptor, which does not run."
+                    " Pass it a TensorDescriptor"
+                )
+            parameters += [("scratch", _scalar("u64", 0))] * 2
+            blocks = [grid[0] * metadata.num_ctas, grid[1], grid[2]]
+            threads = metadata.num_warps * metadata.warp_size
+            device.native.launch(kernel, blocks, threads, metadata.num_ctas, metadata.shared, parameters)
+        if on_exit is not None:
+            on_exit(described)
