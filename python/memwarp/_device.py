@@ -2,25 +2,9 @@
 
 import threading
 import weakref
-from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-
-
-@dataclass(frozen=True)
-class _Mapping:
-    storage: "weakref.ref[Any]"
-    host_address: int
-    size: int
-    address: int
-
-    def is_current(self) -> bool:
-        storage = self.storage()
-        return storage is not None and (storage.data_ptr(), storage.nbytes()) == (
-            self.host_address,
-            self.size,
-        )
 
 
 class Device:
@@ -30,7 +14,8 @@ class Device:
         self.request = request
         self.native = _native.Device(request)
         self.lock = threading.RLock()
-        self._mappings: dict[int, _Mapping] = {}
+        # For the start and the size of each storage: its owner, and its address on the device.
+        self._mappings: dict[tuple[int, int], tuple[weakref.ref[Any], int]] = {}
         self._kernels: dict[str, _native.Kernel] = {}
 
     def kernel(self, ptx: str, name: str) -> _native.Kernel:
@@ -41,12 +26,14 @@ class Device:
 
     def forget_freed_tensors(self) -> None:
         """A stray pointer must not reach memory that the host has given up."""
-        for key, mapping in list(self._mappings.items()):
-            if not mapping.is_current():
-                self.native.unmap(self._mappings.pop(key).address)
+        for place, (owner, address) in list(self._mappings.items()):
+            storage = owner()
+            if storage is None or (storage.data_ptr(), storage.nbytes()) != place:
+                self.native.unmap(address)
+                del self._mappings[place]
 
     def address_of(self, name: str, tensor: Any) -> int:
-        """A tensor's whole storage is one buffer, which keeps its address and its first name while it lives."""
+        """A tensor's whole storage is one buffer, which keeps its address and name while it lives."""
         # triton.reinterpret() wraps a tensor.
         tensor = tensor if hasattr(tensor, "untyped_storage") else getattr(tensor, "base", None)
         if not hasattr(tensor, "untyped_storage") or not tensor.is_cpu:
@@ -55,7 +42,6 @@ class Device:
         start, size = storage.data_ptr(), storage.nbytes()
         if size == 0:
             return 0
-        if id(storage) not in self._mappings:
-            address = self.native.map(name, start, size)
-            self._mappings[id(storage)] = _Mapping(weakref.ref(storage), start, size, address)
-        return self._mappings[id(storage)].address + int(tensor.data_ptr() - start)
+        if (start, size) not in self._mappings:
+            self._mappings[start, size] = weakref.ref(storage), self.native.map(name, start, size)
+        return self._mappings[start, size][1] + int(tensor.data_ptr() - start)

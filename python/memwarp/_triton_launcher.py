@@ -86,8 +86,8 @@ class Launcher:
             ]
             if metadata.global_scratch_size or metadata.profile_scratch_size:
                 raise _native.InputError(
-                    f"{metadata.name} needs scratch memory, as for tl.make_tensor_descriptor, which does not run."
-                    " Pass it a TensorDescriptor"
+                    f"{metadata.name} needs scratch memory, as for tl.make_tensor_descriptor, which does"
+                    " not run. Pass it a TensorDescriptor"
                 )
             parameters += [("scratch", _scalar("u64", 0))] * 2
             blocks = [grid[0] * metadata.num_ctas, grid[1], grid[2]]

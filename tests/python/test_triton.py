@@ -74,6 +74,14 @@ def test_tensor_descriptors_work_with_tma_and_without(gpu):
     assert np.array_equal(y.array, 2 * x.array)
 
 
+def test_a_simulation_may_launch_nothing_and_leaves_triton_as_it_was():
+    before = triton.testing.do_bench, triton.runtime.Autotuner.run
+    with memwarp.simulate() as session:
+        pass
+    assert session.result.data["launches"] == []
+    assert (triton.testing.do_bench, triton.runtime.Autotuner.run) == before
+
+
 def test_a_fault_names_the_line_of_the_python_file():
     with pytest.raises(memwarp.KernelFault, match=r"triton_script\.py:\d+"), memwarp.simulate():
         gather[(4,)](floats(1000), floats(1000), 1000, 1.0, STRIDE=2)
