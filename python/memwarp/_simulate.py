@@ -8,12 +8,14 @@ from . import _native
 from ._device import Device
 from ._result import Result
 from ._run import Cache, PathLike, make_request, with_warnings
-from ._torch import torch_on_cpu
-from ._triton import triton_on
 
 
 @contextlib.contextmanager
 def in_place_of_gpu(device: Device) -> Iterator[None]:
+    # They need unittest.mock, which is slow to import for those who never use Triton.
+    from ._torch import torch_on_cpu
+    from ._triton import triton_on
+
     with torch_on_cpu(device.request.gpu, device.native.properties()), triton_on(device):
         yield
 

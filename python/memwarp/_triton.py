@@ -122,7 +122,7 @@ def _own_choices(autotuner: Any) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def triton_on(device: Device) -> Iterator[Driver]:
+def triton_on(device: Device) -> Iterator[None]:
     try:
         triton, testing = (importlib.import_module(name) for name in ("triton", "triton.testing"))
     except ModuleNotFoundError as error:
@@ -135,6 +135,6 @@ def triton_on(device: Device) -> Iterator[Driver]:
     ):
         _drivers.append(driver)
         try:
-            yield driver
+            yield
         finally:
             _drivers.pop()

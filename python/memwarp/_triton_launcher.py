@@ -1,5 +1,6 @@
 """Turns Triton's call of a compiled kernel into a launch."""
 
+import functools
 import importlib
 import struct
 from collections.abc import Callable, Iterator
@@ -58,12 +59,18 @@ def _parameters(name: str, kind: Any, value: Any, layouts: Iterator[Any], device
     return [_scalar(kind, value)]
 
 
+@functools.cache
+def _read_ptx(key: str, name: str) -> str:
+    """Triton makes a launcher anew at each launch of a kernel that has no module."""
+    cache = importlib.import_module("triton.runtime.cache").get_cache_manager(key)
+    return Path(cache.get_file(f"{name[:150]}.ptx")).read_text()
+
+
 class Launcher:
     """Triton keeps it from one simulation to the next, so it asks for the device at each launch."""
 
     def __init__(self, source: Any, metadata: Any, current_device: Callable[[], Device]) -> None:
-        cache = importlib.import_module("triton.runtime.cache").get_cache_manager(metadata.hash)
-        self.ptx = Path(cache.get_file(f"{source.name[:150]}.ptx")).read_text()
+        self.ptx = _read_ptx(metadata.hash, source.name)
         self._signature = source.signature
         self._metadata = metadata
         self._current_device = current_device
