@@ -26,6 +26,21 @@ target_link_libraries(memwarp_cudart PRIVATE memwarp_sim)
 memwarp_optimise_lightly(memwarp_cudart)
 target_link_options(memwarp_cudart PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cudart/symbols.map
                     LINKER:--wrap=__cxa_atexit)
+memwarp_embed(memwarp_cudart embedded_allocator ${CMAKE_CURRENT_SOURCE_DIR}/cudart heap.ptx)
+# A program with a default stream for each thread calls these by other names. All work is in order anyway.
+foreach(name Memcpy Memcpy2D Memcpy3D MemcpyFromSymbol MemcpyToSymbol Memset Memset2D Memset3D)
+  target_link_options(memwarp_cudart PRIVATE LINKER:--defsym=cuda${name}_ptds=cuda${name})
+  target_link_options(memwarp_cudart PRIVATE LINKER:--defsym=cuda${name}Async_ptsz=cuda${name}Async)
+endforeach()
+foreach(name EventRecord EventRecordWithFlags FreeAsync GetDriverEntryPoint GetDriverEntryPointByVersion GraphLaunch
+             GraphUpload LaunchCooperativeKernel LaunchHostFunc LaunchKernel LaunchKernelExC MallocAsync
+             MallocFromPoolAsync MemcpyBatchAsync MemPrefetchAsync StreamAddCallback StreamAttachMemAsync
+             StreamCopyAttributes StreamEndCapture StreamGetAttribute StreamGetCaptureInfo StreamGetDevice
+             StreamGetFlags StreamGetId StreamGetPriority StreamIsCapturing StreamQuery StreamSetAttribute
+             StreamSynchronize StreamWaitEvent)
+  target_link_options(memwarp_cudart PRIVATE LINKER:--defsym=cuda${name}_ptsz=cuda${name})
+endforeach()
+target_link_options(memwarp_cudart PRIVATE LINKER:--defsym=__cudaLaunchKernel_ptsz=__cudaLaunchKernel)
 # It declares the runtime's functions with signatures of its own.
 set_source_files_properties(cudart/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(memwarp memwarp_cudart)

@@ -143,4 +143,10 @@ std::string find_in_folders(const std::string& name, const std::vector<std::stri
   return {};
 }
 
+std::string find_python() {
+  const char* chosen = std::getenv("MEMWARP_PYTHON");
+  const std::string name = chosen == nullptr || *chosen == '\0' ? "python3" : chosen;
+  return name.find('/') == std::string::npos ? find_in_folders(name, program_folders()) : name;
+}
+
 }  // namespace memwarp

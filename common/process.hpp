@@ -10,6 +10,9 @@ std::vector<std::string> program_folders();
 /// The first file of this name in `folders` that can be run. Empty if there is none.
 std::string find_in_folders(const std::string& name, const std::vector<std::string>& folders);
 
+/// The one that MEMWARP_PYTHON names, or else `python3`. Empty if there is none.
+std::string find_python();
+
 struct ProcessResult {
   bool succeeded = false;
   std::string output;  ///< Standard output and standard error together.

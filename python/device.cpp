@@ -47,7 +47,7 @@ void Device::launch(DeviceKernel& kernel, const ptx::LaunchRequest& request) {
   try {
     run_.launch(kernel.compiled, kernel.module, request);
   } catch (const ImpossibleLaunch& error) {
-    run_.note_refused_launch(kernel.compiled.name, error.what());
+    run_.note_refused_launch(kernel.compiled, error.what());
     throw;
   } catch (const KernelFault& fault) {
     run_.note_fault(fault.what());

@@ -4,11 +4,13 @@
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
-#include <future>
 #include <mutex>
+#include <optional>
 #include <thread>
+#include <utility>
 
 #include "common/interrupt.hpp"
 
@@ -29,12 +31,12 @@ struct LiveThread {
 
 }  // namespace
 
-struct Task::State {
-  Reports run(const std::function<Reports()>& work) {
+struct Task::State final : Link {
+  void run(const std::function<void(Link&)>& work) {
     while (!is_cancelled && !is_stopping) {
       try {
         throw_if_interrupted();
-        return work();
+        return work(*this);
       } catch (const Interrupted&) {
         std::this_thread::sleep_for(kPollTime);
       }
@@ -42,38 +44,59 @@ struct Task::State {
     throw Interrupted();
   }
 
-  std::promise<Reports> promise;
-  std::shared_future<Reports> result = promise.get_future();
+  void report(double share) override {
+    throw_if_interrupted();
+    progress = share;
+  }
+
+  void wake() override {
+    const std::scoped_lock lock(mutex);
+    is_woken = true;
+    changed.notify_all();
+  }
+
+  std::atomic<double> progress = 0;
   std::atomic<bool> is_cancelled = false;
-  std::mutex mutex;  ///< Guards the request, which lasts from a cancellation until the work has ended.
-  std::optional<InterruptRequest> request;
+  std::condition_variable changed;
+  std::mutex mutex;  ///< Guards those below.
+  bool is_woken = false;
+  bool has_ended = false;
+  std::exception_ptr error;
+  std::optional<InterruptRequest> request;  ///< From a cancellation until the work has ended.
 };
 
-Task::Task(std::function<Reports()> work) : state_(std::make_shared<State>()) {
+Task::Task(std::function<void(Link&)> work) : state_(std::make_shared<State>()) {
   // A forked child has none of its parent's threads.
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { live_threads = 0; });
   std::thread([counted = std::make_unique<LiveThread>(), state = state_, work = std::move(work)] {
+    std::exception_ptr error;
     try {
-      state->promise.set_value(state->run(work));
+      state->run(work);
     } catch (...) {
-      state->promise.set_exception(std::current_exception());
+      error = std::current_exception();
     }
     const std::scoped_lock lock(state->mutex);
+    state->error = error;
+    state->has_ended = true;
     state->request.reset();
+    state->changed.notify_all();
   }).detach();
 }
 
-std::optional<Reports> Task::wait(double seconds) const {
-  if (state_->result.wait_for(std::chrono::duration<double>(seconds)) != std::future_status::ready)
-    return std::nullopt;
-  return state_->result.get();
+bool Task::wait(double seconds) const {
+  std::unique_lock lock(state_->mutex);
+  state_->changed.wait_for(lock, std::chrono::duration<double>(seconds),
+                           [&] { return state_->has_ended || std::exchange(state_->is_woken, false); });
+  if (state_->error && !state_->is_cancelled) std::rethrow_exception(state_->error);
+  return state_->has_ended;
 }
+
+double Task::progress() const { return state_->progress; }
 
 void Task::cancel() {
   const std::scoped_lock lock(state_->mutex);
-  if (state_->result.wait_for(std::chrono::seconds(0)) == std::future_status::ready) return;
   state_->is_cancelled = true;
-  state_->request.emplace();
+  if (!state_->has_ended) state_->request.emplace();
 }
 
 void Task::stop_all() {

@@ -2,23 +2,28 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
 namespace memwarp {
-
-/// A run's report as JSON, as text and as a page; or the JSON of each point of a sweep.
-using Reports = std::vector<std::string>;
 
 /// Work on a thread of its own, so that Python can handle a signal whatever that work is doing.
 class Task {
  public:
-  /// `work` must own all that it uses. It starts again if another task's cancellation ends it.
-  explicit Task(std::function<Reports()> work);
+  /// What the work has of its task. Any of its threads may use it.
+  class Link {
+   public:
+    virtual ~Link() = default;
+    virtual void report(double share) = 0;
+    /// Has wait() return, for the work needs Python.
+    virtual void wake() = 0;
+  };
 
-  /// Empty if the work has not ended by then. Throws what it threw.
-  std::optional<Reports> wait(double seconds) const;
+  /// `work` must own all that it uses. It starts again if another task's cancellation ends it.
+  explicit Task(std::function<void(Link&)> work);
+
+  /// Returns whether the work has ended by then. Throws what it threw, unless it was cancelled.
+  bool wait(double seconds) const;
+  /// The share of the work that is done.
+  double progress() const;
   /// Asks the work to stop, unless it has ended, and returns at once.
   void cancel();
   /// For when the process ends.

@@ -54,9 +54,13 @@ endforeach()
 
 if(MEMWARP_BUILD_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)
-  add_test(NAME PythonSlow COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(PythonSlow PROPERTIES ${environment} LABELS slow
-                       ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(path ${python_tests})
+    cmake_path(GET path STEM name)
+    add_test(NAME PythonSlow.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${path})
+    set_tests_properties(PythonSlow.${name} PROPERTIES ${environment} LABELS slow
+                         ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python)
+  endforeach()
 endif()
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)

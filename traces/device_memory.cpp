@@ -91,13 +91,14 @@ const Buffer& DeviceMemory::insert(Buffer buffer) {
   return *buffers_.insert(after, std::move(buffer));
 }
 
-const Buffer& DeviceMemory::allocate(const std::string& name, uint64_t bytes, uint64_t offset_bytes) {
+const Buffer& DeviceMemory::allocate(const std::string& name, uint64_t bytes, uint64_t offset_bytes,
+                                     std::shared_ptr<void> contents) {
   require_room(name, bytes);
   if (offset_bytes > capacity_bytes_)
     throw InputError("the offset of buffer '{}' is larger than the GPU's memory", name);
   const uint64_t address = take_addresses(offset_bytes + bytes) + offset_bytes;
-  return insert({BufferInfo{name, address, bytes}, nullptr,
-                 is_of_program_ ? lasting_zeros(bytes) : allocate_zeroed(bytes)});
+  if (!contents) contents = is_of_program_ ? lasting_zeros(bytes) : allocate_zeroed(bytes);
+  return insert({BufferInfo{name, address, bytes}, nullptr, std::move(contents)});
 }
 
 const Buffer& DeviceMemory::allocate_mapped(const std::string& name, uint64_t bytes, MemoryKind kind) {

@@ -44,8 +44,9 @@ class DeviceMemory {
         next_address_(for_program ? kProgramBegin : 0x7f00'0000'0000) {}
 
   /// A buffer of zeros that starts `offset_bytes` into its page. The reference stays valid, unless the memory
-  /// is a program's.
-  const Buffer& allocate(const std::string& name, uint64_t bytes, uint64_t offset_bytes = 0);
+  /// is a program's. With `contents`, from allocate_zeroed(), those are its bytes.
+  const Buffer& allocate(const std::string& name, uint64_t bytes, uint64_t offset_bytes = 0,
+                         std::shared_ptr<void> contents = nullptr);
   /// Pinned or managed zeros, which the host finds at the buffer's address.
   const Buffer& allocate_mapped(const std::string& name, uint64_t bytes, MemoryKind kind);
   /// Bytes that stay their owner's. Pinned ones keep their address, and must not overlap a buffer.

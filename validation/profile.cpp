@@ -12,7 +12,7 @@ namespace {
 
 /// Without a result, namespaces, template arguments or parameters, which profiles spell in several ways.
 std::string bare_name(const std::string& kernel) {
-  std::string name = ptx::source_name(kernel);
+  std::string name = ptx::readable_name(kernel);
   name = name.substr(0, name.find('<', name.starts_with('<') ? 1 : 0));
   return name.substr(name.find_last_of(": ") + 1);
 }
@@ -34,7 +34,8 @@ void warn_of_other_shape(const LaunchResult& launch, const ProfiledLaunch& profi
 fs::path find_ncu() {
   if (const char* chosen = std::getenv("MEMWARP_NCU")) return chosen;
   std::vector<std::string> folders = program_folders();
-  folders.push_back(ptx::find_toolkit().ptxas.parent_path());
+  if (const fs::path& ptxas = ptx::find_toolkit().ptxas; !ptxas.empty())
+    folders.push_back(ptxas.parent_path());
   return find_in_folders("ncu", folders);
 }
 

@@ -208,7 +208,9 @@ ExitStatus validate_command(const AccuracyFlags& flags) {
     const std::string check = write_ranges(flags.ranges, validation.cases);
     if (prints) write_output("-", check);
   }
-  return report_failures(validation_failures(validation, flags.max_error_pct));
+  Answer verdict;
+  verdict.add_failures(validation_failures(validation, flags.max_error_pct));
+  return verdict.show();
 }
 
 ExitStatus calibrate_command(const AccuracyFlags& flags) {

@@ -2,15 +2,16 @@
 
 #include <CLI/CLI.hpp>
 #include <cmath>
+#include <sstream>
 
 #include "apps/cli/accuracy_commands.hpp"
 #include "apps/cli/exec.hpp"
+#include "apps/cli/installation.hpp"
 #include "apps/cli/measure.hpp"
 #include "apps/cli/number_flag.hpp"
 #include "apps/cli/small_commands.hpp"
 #include "apps/cli/terminal.hpp"
 #include "apps/cli/tune_command.hpp"
-#include "apps/report/listing.hpp"
 #include "common/error.hpp"
 
 namespace memwarp {
@@ -164,11 +165,11 @@ CLI::App* add_accuracy_command(CLI::App& app, const std::string& name, const std
   return command;
 }
 
-using Actions = std::map<const CLI::App*, std::function<ExitStatus()>>;
+using Actions = std::map<const CLI::App*, std::function<Answer()>>;
 
 void add_small_commands(CLI::App& app, SmallFlags& flags, Actions& actions) {
-  const auto add = [&](const std::string& name, const std::string& help,
-                       ExitStatus (*command)(const SmallFlags&), bool takes_gpu) -> CLI::App& {
+  const auto add = [&](const std::string& name, const std::string& help, Answer (*command)(const SmallFlags&),
+                       bool takes_gpu) -> CLI::App& {
     CLI::App* subcommand = app.add_subcommand(name, help);
     actions[subcommand] = [&flags, command] { return command(flags); };
     if (!takes_gpu) return *subcommand;
@@ -220,6 +221,12 @@ void add_small_commands(CLI::App& app, SmallFlags& flags, Actions& actions) {
                  "Exit with 1 if the second is slower by more than this, such as 5%",
                  std::nextafter(1.0, 0.0));
   add_report_flags(diff, flags.reports, {"json"});
+
+  CLI::App& list = add("list", "Show the GPUs, workloads, studies and metrics", list_command, false);
+  list.add_option("topic", flags.subject,
+                  "gpus, workloads, studies, metrics, keys, compressors, llm, a GPU or a workload");
+  list.add_option("--json", flags.reports.json, "Write all of them as JSON; - is standard output")
+      ->type_name("FILE");
 }
 
 CLI::App* add_exec_command(CLI::App& app, SimulateFlags& flags, ExecFlags& program) {
@@ -242,12 +249,12 @@ CLI::App* add_exec_command(CLI::App& app, SimulateFlags& flags, ExecFlags& progr
 }
 
 /// Takes what follows "exec ... --" off the command line, so that none of it is read as a flag.
-std::vector<std::string> take_program_words(int& argc, char** argv) {
-  if (argc < 2 || std::string_view(argv[1]) != "exec") return {};
-  char** const end = argv + argc;
-  char** const dashes = std::find(argv, end, std::string_view("--"));
-  argc = static_cast<int>(dashes - argv);
-  return {dashes == end ? end : dashes + 1, end};
+std::vector<std::string> take_program_words(std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end() || words.front() != "exec") return {};
+  std::vector<std::string> rest(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return rest;
 }
 
 /// Names the nearest command or flag to one that does not exist.
@@ -265,44 +272,50 @@ std::vector<std::string> take_program_words(int& argc, char** argv) {
                    suggest(word.substr(0, word.find('=')), names));
 }
 
-}  // namespace
+constexpr const char* kWorkloadHelp = "A built-in name, a .cu or .ptx file, or a workload YAML";
 
-ExitStatus run_command_line(int argc, char** argv) {
-  CLI::App app("Runs CUDA kernels on the CPU, and reports what a GPU's memory hierarchy would make of them.",
-               "memwarp");
-  app.set_version_flag("--version", "memwarp " MEMWARP_VERSION);
-  app.allow_extras()->require_subcommand(0, 1);
-  app.option_defaults()->take_last();
-
-  Actions actions;
+/// What the commands' flags are parsed into, and what each command then does.
+struct Commands {
   SimulateFlags flags;
-  const auto add_command = [&](Command command, const std::string& name, const std::string& help,
-                               const std::string& subject, const std::string& subject_help) {
-    CLI::App* subcommand =
-        app.add_subcommand(name, help)->callback([&flags, command] { flags.command = command; });
-    subcommand->add_option(subject, flags.subject, subject_help)->required();
-    add_simulation_flags(*subcommand, flags);
-    actions[subcommand] = [&flags] {
-      return flags.command == Command::kTune ? tune_command(flags) : simulate(flags);
-    };
-    if (command != Command::kLlm) add_workload_flags(*subcommand, command, flags);
-    return subcommand;
+  SmallFlags small;
+  MeasureFlags measuring;
+  ExecFlags program;
+  AccuracyFlags accuracy;
+  std::string course_folder = "memwarp-course";
+  Actions actions;
+};
+
+CLI::App* add_simulating_command(CLI::App& app, Commands& all, Command command, const std::string& name,
+                                 const std::string& help, const std::string& subject,
+                                 const std::string& subject_help) {
+  SimulateFlags& flags = all.flags;
+  CLI::App* subcommand =
+      app.add_subcommand(name, help)->callback([&flags, command] { flags.command = command; });
+  subcommand->add_option(subject, flags.subject, subject_help)->required();
+  add_simulation_flags(*subcommand, flags);
+  all.actions[subcommand] = [&flags] {
+    return flags.command == Command::kTune ? tune_command(flags) : simulate(flags);
   };
-  const std::string workload_help = "A built-in name, a .cu or .ptx file, or a workload YAML";
+  if (command != Command::kLlm) add_workload_flags(*subcommand, command, flags);
+  return subcommand;
+}
+
+void add_simulating_commands(CLI::App& app, Commands& all) {
+  SimulateFlags& flags = all.flags;
+  const auto add = std::bind_front(add_simulating_command, std::ref(app), std::ref(all));
   const std::string vary_help =
       "Values or ranges (0..128:16, 32..1024:x2) to try, for any key that --set takes";
-  add_command(Command::kRun, "run", "Simulate a workload", "workload", workload_help)
+  add(Command::kRun, "run", "Simulate a workload", "workload", kWorkloadHelp)
       ->add_option("--against", flags.against,
                    "Show a profile beside the prediction: 'ncu --csv' output or a .ncu-rep")
       ->type_name("FILE");
   CLI::App* sweep =
-      add_command(Command::kSweep, "sweep", "Run over the product of some values", "workload", workload_help);
-  add_repeatable(*sweep, "--vary", flags.axes, "KEY=A,B,C", vary_help)->required();
+      add(Command::kSweep, "sweep", "Run over the product of some values", "workload", kWorkloadHelp);
+  add_repeatable(*sweep, "--vary", flags.axes, "KEY=A,B,C", vary_help)->required(flags.caller == nullptr);
   sweep->add_option("--save-study", flags.saved_study, "Write the sweep as YAML for 'study'")
       ->type_name("FILE");
-  CLI::App* tuner =
-      add_command(Command::kTune, "tune", "Search a workload's parameters for the best trade-offs",
-                  "workload", workload_help);
+  CLI::App* tuner = add(Command::kTune, "tune", "Search a workload's parameters for the best trade-offs",
+                        "workload", kWorkloadHelp);
   add_repeatable(*tuner, "--vary", flags.axes, "KEY=A,B,C", vary_help + ". Default: the workload's layouts");
   tuner->add_option("--max-bytes", flags.max_bytes, "A limit on the footprint")->type_name("SIZE");
   add_share_flag(*tuner, "--max-error", flags.max_error, "A limit on the relative error, such as 0.1 or 10%",
@@ -310,73 +323,86 @@ ExitStatus run_command_line(int argc, char** argv) {
   add_whole_flag<size_t>(*tuner, "--simulations", flags.simulations,
                          "Simulate only so many points on each GPU, chosen by estimates. Default: all", 1);
   tuner->remove_option(tuner->get_option("--timeline"));
-  add_command(Command::kLlm, "llm", "Tokens per second, footprint and energy of a language model", "config",
-              "Its Hugging Face config.json. 'list llm' shows what --set takes");
-  add_repeatable(*add_command(Command::kReplay, "replay", "Simulate a saved trace", "trace",
-                              "From --save-trace, Accel-Sim or NVBit's mem_trace, or CSV"),
+  add(Command::kLlm, "llm", "Tokens per second, footprint and energy of a language model", "config",
+      "Its Hugging Face config.json. 'list llm' shows what --set takes");
+  add_repeatable(*add(Command::kReplay, "replay", "Simulate a saved trace", "trace",
+                      "From --save-trace, Accel-Sim or NVBit's mem_trace, or CSV"),
                  "--vary", flags.axes, "KEY=A,B,C", vary_help);
-  add_command(Command::kStudy, "study", "Compare named cases of a workload", "study",
-              "A built-in name or a YAML file");
+  add(Command::kStudy, "study", "Compare named cases of a workload", "study",
+      "A built-in name or a YAML file");
+}
 
-  MeasureFlags measuring{.command_line = {argv + 1, argv + argc}};
-  CLI::App* on_gpu =
-      add_command(Command::kRun, "measure", "Run a workload on a real GPU, beside its prediction", "workload",
-                  workload_help + "; or 'probes', or 'suite' for the probes and the suite's cases");
-  add_case_flags(*on_gpu, measuring.cases);
-  on_gpu->add_option("--output", measuring.output, "Where 'probes' and 'suite' write their tables")
+/// These start the program anew or look beside it, or show what they find as they go.
+void add_terminal_commands(CLI::App& app, Commands& all) {
+  CLI::App* on_gpu = add_simulating_command(
+      app, all, Command::kRun, "measure", "Run a workload on a real GPU, beside its prediction", "workload",
+      std::string(kWorkloadHelp) + "; or 'probes', or 'suite' for the probes and the suite's cases");
+  add_case_flags(*on_gpu, all.measuring.cases);
+  on_gpu->add_option("--output", all.measuring.output, "Where 'probes' and 'suite' write their tables")
       ->type_name("FOLDER");
-  on_gpu->add_flag("--launch-only", measuring.launch_only,
+  on_gpu->add_flag("--launch-only", all.measuring.launch_only,
                    "Only make the launches, once: for use under a profiler");
   for (const char* flag : {"--cache", "--timeline"}) on_gpu->remove_option(on_gpu->get_option(flag));
-  actions[on_gpu] = [&] { return measure(flags, measuring); };
+  all.actions[on_gpu] = [&all] { return Answer{measure(all.flags, all.measuring)}; };
 
-  ExecFlags program{take_program_words(argc, argv)};
-  actions[add_exec_command(app, flags, program)] = [&] {
-    if (!flags.subject.empty()) program.command.insert(program.command.begin(), flags.subject);
-    if (!program.command.empty()) flags.subject = program.command.front();
-    return exec_command(flags, program);
+  all.actions[add_exec_command(app, all.flags, all.program)] = [&all] {
+    std::vector<std::string>& command = all.program.command;
+    if (!all.flags.subject.empty()) command.insert(command.begin(), all.flags.subject);
+    if (!command.empty()) all.flags.subject = command.front();
+    return Answer{exec_command(all.flags, all.program)};
   };
 
-  SmallFlags small;
-  add_small_commands(app, small, actions);
+  CLI::App* validate =
+      add_accuracy_command(app, "validate", "Compare the model with measurements", all.accuracy);
+  add_validate_flags(*validate, all.accuracy);
+  all.actions[validate] = [&all] { return Answer{validate_command(all.accuracy)}; };
 
-  AccuracyFlags accuracy;
-  CLI::App* validate = add_accuracy_command(app, "validate", "Compare the model with measurements", accuracy);
-  add_validate_flags(*validate, accuracy);
-
-  CLI::App* calibrate = add_accuracy_command(app, "calibrate", "Fit a config to measurements", accuracy);
-  calibrate->add_option("--output", accuracy.output, "Where to write the fitted config; - is standard output")
+  CLI::App* calibrate = add_accuracy_command(app, "calibrate", "Fit a config to measurements", all.accuracy);
+  calibrate
+      ->add_option("--output", all.accuracy.output, "Where to write the fitted config; - is standard output")
       ->type_name("FILE")
       ->required();
+  all.actions[calibrate] = [&all] { return Answer{calibrate_command(all.accuracy)}; };
 
-  actions[validate] = [&] { return validate_command(accuracy); };
-  actions[calibrate] = [&] { return calibrate_command(accuracy); };
+  CLI::App* course = app.add_subcommand("course", "Unpack the course's notebooks, and the examples");
+  course->add_option("folder", all.course_folder, "Where to")->capture_default_str();
+  all.actions[course] = [&all] { return course_command(all.course_folder); };
+}
 
-  std::string topic;
-  std::string listing_file;
-  CLI::App* list = app.add_subcommand("list", "Show the GPUs, workloads, studies and metrics");
-  list->add_option("topic", topic,
-                   "gpus, workloads, studies, metrics, keys, compressors, llm, a GPU or a workload");
-  list->add_option("--json", listing_file, "Write all of them as JSON; - is standard output")
-      ->type_name("FILE");
+}  // namespace
+
+Answer run_command(std::vector<std::string> words, const Caller* caller) {
+  CLI::App app("Runs CUDA kernels on the CPU, and reports what a GPU's memory hierarchy would make of them.",
+               "memwarp");
+  app.set_version_flag("--version", "memwarp " MEMWARP_VERSION);
+  app.allow_extras()->require_subcommand(0, 1);
+  app.option_defaults()->take_last();
+
+  Commands all;
+  all.flags.caller = caller;
+  all.measuring.command_line = words;
+  all.program.command = take_program_words(words);
+  add_simulating_commands(app, all);
+  add_small_commands(app, all.small, all.actions);
+  if (caller == nullptr) add_terminal_commands(app, all);
 
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
-    app.exit(request);
-    return kDone;
+    std::ostringstream help;
+    app.exit(request, help);
+    return {.text = [text = help.str()] { return text; }};
   } catch (const CLI::ParseError& error) {
     throw InputError("{}. See --help", error.what());
   }
   const CLI::App& chosen = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
   for (const CLI::App* level : {static_cast<const CLI::App*>(&app), &chosen}) {
-    if (!level->remaining().empty()) fail_on_extra(*level, level->remaining().front());
+    for (const std::string& word : level->remaining()) {
+      if (word != "--") fail_on_extra(*level, word);
+    }
   }
   if (&chosen == &app) throw InputError("a command is missing\n{}", app.help());
-  if (&chosen != list) return actions.at(&chosen)();
-  write_output(listing_file.empty() ? "-" : listing_file,
-               listing_file.empty() ? text_listing(topic) : json_listing());
-  return kDone;
+  return all.actions.at(&chosen)();
 }
 
 }  // namespace memwarp

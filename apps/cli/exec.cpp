@@ -14,6 +14,7 @@
 #include <string_view>
 #include <utility>
 #include "apps/cli/exec_outcome.hpp"
+#include "apps/cli/installation.hpp"
 #include "apps/cli/patient_output.hpp"
 #include "apps/report/reports.hpp"
 #include "common/error.hpp"
@@ -32,8 +33,6 @@ namespace memwarp {
 namespace {
 
 constexpr std::string_view kRuntimeName = "libcudart.so.13";
-
-fs::path installation() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
 fs::path find_runtime() {
   const fs::path path = installation() / "lib/memwarp" / kRuntimeName;
@@ -60,13 +59,7 @@ void require_replaceable_runtime(const fs::path& program) {
   const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
   const auto holds = [&](std::string_view text) { return bytes.find(text) != std::string_view::npos; };
   if (!bytes.starts_with("\177ELF") || !holds(".nv_fatbin")) return;
-  if (holds(kRuntimeName)) {
-    if (!holds("LaunchKernel_ptsz")) return;
-    throw InputError(
-        "{} has a default stream for each thread. Build it without '--default-stream per-thread': Memwarp "
-        "does all work in order anyway",
-        program.string());
-  }
+  if (holds(kRuntimeName)) return;
   if (holds("libcudart.so."))
     throw InputError(
         "{} was built with a CUDA other than 13. Build it with CUDA 13, or give 'exec' its .cu file",
@@ -103,8 +96,10 @@ bool is_triton_script(const std::string& name) {
 
 /// Puts the Python module in front of the script. In a build folder, the module lies beside `bin`.
 void start_through_python(std::vector<std::string>& command, std::vector<std::string>& variables) {
-  const std::string chosen = environment("MEMWARP_PYTHON");
-  command.insert(command.begin(), {find_program(chosen.empty() ? "python3" : chosen), "-m", "memwarp._exec"});
+  const std::string python = find_python();
+  if (python.empty())
+    throw InputError("{}: there is no Python to run it. MEMWARP_PYTHON names one", command.front());
+  command.insert(command.begin(), {python, "-m", "memwarp._exec"});
   const fs::path built = installation() / "python";
   if (fs::exists(built / "memwarp")) variables.push_back(in_front("PYTHONPATH", built));
 }
@@ -113,7 +108,9 @@ void start_through_python(std::vector<std::string>& command, std::vector<std::st
 std::vector<std::string> loader_variables(const fs::path& scratch) {
   fs::create_symlink(find_runtime(), scratch / kRuntimeName);
   fs::create_symlink(find_runtime(), scratch / "libcuda.so.1");
-  return {in_front("LD_PRELOAD", scratch / kRuntimeName), in_front("LD_LIBRARY_PATH", scratch)};
+  // In a wheel, the runtime finds its own libraries by a path from the folder that it is loaded from.
+  fs::create_directory_symlink(find_runtime().parent_path(), scratch / "runtime");
+  return {in_front("LD_PRELOAD", scratch / "runtime" / kRuntimeName), in_front("LD_LIBRARY_PATH", scratch)};
 }
 
 fs::path executable_for(const std::string& name, const FileLaunch& options, int architecture,
@@ -224,9 +221,11 @@ ExitStatus exec_command(const SimulateFlags& flags, const ExecFlags& program) {
     request.options.trace_path.clear();
   }
   if (!flags.timeline.empty()) write_output(flags.timeline, timeline_report(results.runs));
-  write_reports(flags.reports, results, [&] { return "\n" + text_report(results.runs); });
-  if (shortfall.empty()) return report_problems(results.runs, requirements);
-  const ExitStatus status = report_problems(results.runs, {});
+  const auto text = [](const Results& all) { return "\n" + text_report(all.runs); };
+  const ExitStatus status = Answer::of(std::move(results), flags.reports, text,
+                                       shortfall.empty() ? requirements : std::vector<Requirement>())
+                                .show();
+  if (shortfall.empty()) return status;
   if (status != kKernelFaulted) print_message("error", shortfall);
   return status == kDone ? kBadInput : status;
 }

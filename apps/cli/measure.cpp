@@ -184,14 +184,19 @@ ExitStatus measure(const SimulateFlags& flags, const MeasureFlags& own) {
     DeviceWorkload(device, resolve_workload(plan), false).run_and_check();
     return kDone;
   }
-  return simulate(simulated, [&](std::vector<RunResult>& runs) {
-    // The simulation has come first, so a kernel that faults never reaches the GPU.
-    runs.push_back(
-        run_plan(plan, {.warm = true, .exact = flags.exact, .check = false, .max_steps = flags.max_steps}, 1)
-            .front());
-    add_hardware_runs(device, plan, !flags.no_check, runs.front(), runs.back());
-    add_profile(own.command_line, runs.front());
-  });
+  return simulate(
+             simulated,
+             [&](std::vector<RunResult>& runs) {
+               // The simulation has come first, so a kernel that faults never reaches the GPU.
+               runs.push_back(
+                   run_plan(
+                       plan,
+                       {.warm = true, .exact = flags.exact, .check = false, .max_steps = flags.max_steps}, 1)
+                       .front());
+               add_hardware_runs(device, plan, !flags.no_check, runs.front(), runs.back());
+               add_profile(own.command_line, runs.front());
+             })
+      .show();
 }
 
 }  // namespace memwarp

@@ -20,7 +20,7 @@ int run_memwarp(int argc, char** argv) {
     clean_up_on_signals();
     track_inputs();
     protect_input("/proc/self/exe");
-    return run_command_line(argc, argv);
+    return run_command({argv + 1, argv + argc}).show();
   } catch (const InputError& error) {
     return fail(kBadInput, "error", error.what());
   } catch (const KernelFault& error) {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -23,7 +22,9 @@ namespace {
 
 using Command = SimulateFlags::Command;
 
-bool compares(const SimulateFlags& flags) { return flags.command == Command::kStudy || !flags.axes.empty(); }
+bool compares(const SimulateFlags& flags) {
+  return flags.command == Command::kStudy || flags.command == Command::kSweep || !flags.axes.empty();
+}
 
 void require_not_overridden(const Plan& plan, const std::string& key, std::string_view flag) {
   const auto sets_it = [&](const Case& one) {
@@ -59,69 +60,30 @@ std::string_view reason_for_lacking(const Requirement& requirement, const Simula
   return {};
 }
 
-Results run_all(const SimulateFlags& flags, const Plan& plan, std::optional<Journal>& journal) {
+Results run_all(const SimulateFlags& flags, const Plan& plan, Journal& journal) {
   ProgressBar bar;
   const RunOptions options = make_options(flags, plan, bar);
   const int threads = thread_count(flags.threads);
   if (flags.command == Command::kLlm) return {run_llm(plan, options, threads)};
   if (!compares(flags)) return {run_plan(plan, options, threads)};
   const Shard shard = flags.shard.empty() ? Shard{} : Shard::parse(flags.shard);
-  journal.emplace(plan, options, shard);
-  if (flags.fresh) journal->discard();
+  // Only a process that is one command knows all that its points came from.
+  if (flags.caller == nullptr) journal = Journal(plan, options, shard);
+  if (flags.fresh) journal.discard();
   const auto on_resume = [](size_t points) {
     print_message(
         "note",
         fmt::format("resuming with {} points that this command has finished before. --fresh starts again",
                     points));
   };
-  Results results{run_sweep(plan, options, threads, shard, *journal, on_resume),
+  Results results{run_sweep(plan, options, threads, shard, journal, on_resume),
                   {{"sweep", describe_sweep(plan, options)}}};
   if (flags.same_work) results.header["sweep"]["same_work"] = true;
   add_speedups(results);
   return results;
 }
 
-/// Of a point that did not run, the reason is given once.
-void add_failures(const RunResult& run, const std::vector<Requirement>& requirements,
-                  const std::string& point, std::vector<std::string>& failures) {
-  if (run.check == "failed")
-    failures.push_back(fmt::format("the output check of {} on {}{}{}: {}", run.workload, run.gpu,
-                                   point.empty() ? "" : " at ", point, run.check_message));
-  if (run.hardware && run.hardware->check == "failed") {
-    failures.push_back(fmt::format("the output check of {} on the {}: {}", run.workload, run.hardware->device,
-                                   run.hardware->check_message));
-  }
-  for (const Requirement& requirement : requirements) {
-    std::ranges::move(requirement.violations(run, point), std::back_inserter(failures));
-    if (!run.was_timed()) return;
-  }
-}
-
 }  // namespace
-
-ExitStatus report_failures(const std::vector<std::string>& failures) {
-  for (const std::string& failure : failures) print_message("failed", failure);
-  return failures.empty() ? kDone : kCheckFailed;
-}
-
-ExitStatus report_problems(const std::vector<RunResult>& runs, const std::vector<Requirement>& requirements,
-                           const nlohmann::ordered_json& header) {
-  std::set<std::string> shown;
-  std::vector<std::string> failures;
-  for (const RunResult& run : runs) {
-    for (const std::string& warning : run.warnings) {
-      if (shown.insert(warning).second) print_message("warning", warning);
-    }
-    if (run.faulted) print_message("kernel fault", run.error);
-    for (const Hazard& hazard : run.hazards) {
-      const std::string text = fmt::format("hazard ({}) at {}", hazard.kind, hazard.places());
-      if (shown.insert(text).second) failures.push_back(text);
-    }
-    add_failures(run, requirements, point_name(run, header), failures);
-  }
-  const ExitStatus status = report_failures(failures);
-  return std::ranges::any_of(runs, &RunResult::faulted) ? kKernelFaulted : status;
-}
 
 Plan make_plan(const SimulateFlags& flags) {
   Plan plan = flags.command == Command::kStudy ? load_study(flags.subject) : Plan{.workload = flags.subject};
@@ -140,6 +102,7 @@ Plan make_plan(const SimulateFlags& flags) {
     for (const std::string& setting : flags.settings)
       require_not_overridden(plan, parse_assignment(setting, "--set").key, "--set " + setting);
   }
+  if (flags.caller != nullptr) flags.caller->amend_plan(plan);
   return plan;
 }
 
@@ -151,33 +114,27 @@ RunOptions make_options(const SimulateFlags& flags, const Plan& plan, ProgressBa
       throw InputError("--require '{}': {}", text, reason);
   }
   check_outputs(flags, plan);
+  const Caller* caller = flags.caller;
   return {.warm = plan.warm,
           .exact = flags.exact,
           .check = !flags.no_check,
           .advise = advises(flags),
           .compare_compression = flags.compare_compression,
-          .with_detail = !flags.reports.html.empty() || !flags.timeline.empty(),
+          .with_detail = !flags.reports.html.empty() || !flags.timeline.empty() ||
+                         (caller != nullptr && caller->wants_html),
           .max_steps = flags.max_steps,
           .trace_path = flags.trace,
           .trace_format = flags.trace_format,
-          .progress = [&bar](double share) { bar.update(share); },
+          .progress = caller != nullptr ? caller->progress : [&bar](double share) { bar.update(share); },
           .find_hazards = !flags.no_hazards};
 }
 
-void write_reports(const ReportFlags& flags, const Results& results,
-                   const std::function<std::string()>& text) {
-  if (!flags.json.empty()) write_output(flags.json, json_report(results));
-  if (!flags.csv.empty()) write_output(flags.csv, csv_report(results.runs));
-  if (!flags.html.empty()) write_output(flags.html, html_report(results));
-  if (!flags.takes_standard_output()) write_output("-", text());
-}
-
-ExitStatus simulate(const SimulateFlags& flags, const std::function<void(std::vector<RunResult>&)>& amend) {
+Answer simulate(const SimulateFlags& flags, const std::function<void(std::vector<RunResult>&)>& amend) {
   const Plan plan = make_plan(flags);
   const std::vector<Requirement> requirements(flags.requirements.begin(), flags.requirements.end());
   const std::vector<ProfiledLaunch> profile =
       flags.against.empty() ? std::vector<ProfiledLaunch>{} : load_profile(flags.against);
-  std::optional<Journal> journal;
+  Journal journal;
   Results results = run_all(flags, plan, journal);
   for (size_t index = 0; !profile.empty() && index < results.runs.size(); ++index)
     attach_profile(profile, flags.against, results.runs[index]);
@@ -185,12 +142,14 @@ ExitStatus simulate(const SimulateFlags& flags, const std::function<void(std::ve
 
   if (!flags.saved_study.empty()) write_output(flags.saved_study, sweep_as_study(plan, flags.saved_study));
   if (!flags.timeline.empty()) write_output(flags.timeline, timeline_report(results.runs));
-  write_reports(flags.reports, results, [&] {
-    if (flags.command == Command::kLlm) return llm_report(results.runs);
-    return compares(flags) ? comparison_report(results) : text_report(results.runs);
-  });
-  if (journal) journal->discard();
-  return report_problems(results.runs, requirements, results.header);
+  const auto text = [is_llm = flags.command == Command::kLlm,
+                     is_table = compares(flags)](const Results& all) {
+    if (is_llm) return llm_report(all.runs);
+    return is_table ? comparison_report(all) : text_report(all.runs);
+  };
+  Answer answer = Answer::of(std::move(results), flags.reports, text, requirements);
+  answer.once_written = [journal] { journal.discard(); };
+  return answer;
 }
 
 }  // namespace memwarp

@@ -1,27 +1,17 @@
 #pragma once
 
+#include "apps/cli/answer.hpp"
 #include "apps/cli/terminal.hpp"
 #include "sim/study/plan.hpp"
-#include "sim/study/requirement.hpp"
-#include "sim/study/results_file.hpp"
 
 namespace memwarp {
 
-enum ExitStatus : uint8_t {
-  kDone = 0,
-  kCheckFailed = 1,
-  kBadInput = 2,
-  kKernelFaulted = 3,
-  kInternalError = 4
-};
-
-/// Where the reports go. "-" is standard output.
-struct ReportFlags {
-  std::string json;
-  std::string csv;
-  std::string html;
-
-  bool takes_standard_output() const { return json == "-" || csv == "-" || html == "-"; }
+/// What a program that calls a command within its own process gives it beyond the words.
+struct Caller {
+  std::function<void(double share)> progress;
+  /// For what no flag can say, such as a value with a comma or a kernel in memory.
+  std::function<void(Plan&)> amend_plan;
+  bool wants_html = false;
 };
 
 /// The command line of `run`, `replay`, `sweep`, `study`, `tune` or `llm`.
@@ -56,23 +46,15 @@ struct SimulateFlags {
   std::optional<double> max_error;
   uint64_t max_steps = ptx::ExecutionOptions::kDefaultMaxSteps;
   FileLaunch launch;
+  const Caller* caller = nullptr;  ///< Null at the terminal.
 };
 
 Plan make_plan(const SimulateFlags& flags);
 /// Checks the outputs' places too, and that the command gives the figures that are required of it.
 RunOptions make_options(const SimulateFlags& flags, const Plan& plan, ProgressBar& bar);
 int thread_count(int flag);
-/// `text` is made only if standard output is free for it.
-void write_reports(const ReportFlags& flags, const Results& results,
-                   const std::function<std::string()>& text);
-/// Prints each. The status is kCheckFailed if there are any.
-ExitStatus report_failures(const std::vector<std::string>& failures);
-/// Prints the warnings and what failed. With the `header` of a sweep, it names the points.
-ExitStatus report_problems(const std::vector<RunResult>& runs, const std::vector<Requirement>& requirements,
-                           const nlohmann::ordered_json& header = {});
 
 /// `amend` may add to the results before they are reported.
-ExitStatus simulate(const SimulateFlags& flags,
-                    const std::function<void(std::vector<RunResult>&)>& amend = {});
+Answer simulate(const SimulateFlags& flags, const std::function<void(std::vector<RunResult>&)>& amend = {});
 
 }  // namespace memwarp

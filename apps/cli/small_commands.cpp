@@ -4,6 +4,7 @@
 
 #include "apps/report/compression_report.hpp"
 #include "apps/report/decision_reports.hpp"
+#include "apps/report/listing.hpp"
 #include "apps/report/reports.hpp"
 #include "common/error.hpp"
 #include "hwmodels/config/loader.hpp"
@@ -23,8 +24,8 @@ void check_reports(const SmallFlags& flags, const std::vector<std::string>& inpu
 }
 
 WarpIndexing indexing_of(const SmallFlags& flags) {
-  WarpIndexing indexing{flags.subject, flags.bytes, flags.offset,
-                        launch_shape({.grid = "1", .block = flags.block}).second, flags.warp};
+  const FileLaunch launch{.block = flags.block};
+  WarpIndexing indexing{flags.subject, flags.bytes, flags.offset, LaunchSizes(launch).block(), flags.warp};
   for (const std::string& define : flags.defines) {
     const auto [name, text] = parse_assignment(define, "-D");
     if (!parse_integer(text)) throw InputError("-D {}: the value must be a whole number", define);
@@ -45,7 +46,7 @@ std::vector<Assignment> config_settings(const std::vector<std::string>& settings
   return overrides;
 }
 
-ExitStatus explain_command(const SmallFlags& flags) {
+Answer explain_command(const SmallFlags& flags) {
   const GpuConfig config = load_gpu(flags.gpu, config_settings(flags.settings));
   check_reports(flags, {});
   nlohmann::ordered_json view{
@@ -63,25 +64,28 @@ ExitStatus explain_command(const SmallFlags& flags) {
     if (const auto lane = first_lane_breaking(indexing_of(flags), condition))
       failures.push_back(fmt::format("'{}' does not hold for lane {}", condition, *lane));
   }
-  if (!flags.reports.json.empty()) write_output(flags.reports.json, json_text(view) + "\n");
-  if (!flags.reports.html.empty()) write_output(flags.reports.html, html_page(view));
-  if (!flags.reports.takes_standard_output()) write_output("-", warp_text(flags.subject, view));
-  return report_failures(failures);
+  Answer answer{.destinations = flags.reports,
+                .text = [view] { return warp_text(view["expression"], view); },
+                .json = [view] { return json_text(view) + "\n"; },
+                .html = [view] { return html_page(view); }};
+  answer.add_failures(failures);
+  return answer;
 }
 
-ExitStatus compressibility_command(const SmallFlags& flags) {
+Answer compressibility_command(const SmallFlags& flags) {
   const GpuConfig config = load_gpu(flags.gpu, config_settings(flags.settings));
   check_reports(flags, {flags.subject});
   const Compressibility result =
       judge_compressibility(flags.subject, flags.tensors, config, flags.exact, thread_count(flags.threads));
-  if (!flags.reports.json.empty()) write_output(flags.reports.json, compressibility_json(result));
-  if (!flags.reports.csv.empty()) write_output(flags.reports.csv, compressibility_csv(result));
-  if (!flags.reports.takes_standard_output()) write_output("-", compressibility_text(result, flags.exact));
-  for (const std::string& warning : result.warnings) print_message("warning", warning);
-  return kDone;
+  Answer answer{.destinations = flags.reports,
+                .text = [result, exact = flags.exact] { return compressibility_text(result, exact); },
+                .json = [result] { return compressibility_json(result); },
+                .csv = [result] { return compressibility_csv(result); }};
+  for (const std::string& warning : result.warnings) answer.messages.emplace_back("warning", warning);
+  return answer;
 }
 
-ExitStatus merge_command(const SmallFlags& flags) {
+Answer merge_command(const SmallFlags& flags) {
   const std::vector<Requirement> requirements(flags.requirements.begin(), flags.requirements.end());
   if (std::ranges::any_of(requirements, &Requirement::counts_advice))
     throw InputError("--require advice_count: a shard may hold no advice. Require it of each shard instead");
@@ -92,11 +96,10 @@ ExitStatus merge_command(const SmallFlags& flags) {
       std::ranges::any_of(results.runs, lacks_search))
     throw InputError("--require hazard_count: these shards were made without a search for hazards");
   add_speedups(results);
-  write_reports(flags.reports, results, [&] { return comparison_report(results); });
-  return report_problems(results.runs, requirements, results.header);
+  return Answer::of(std::move(results), flags.reports, comparison_report, requirements);
 }
 
-ExitStatus diff_command(const SmallFlags& flags) {
+Answer diff_command(const SmallFlags& flags) {
   check_reports(flags, flags.files);
   const Results before = load_results(flags.files.front());
   const Results after = load_results(flags.files.back());
@@ -109,9 +112,18 @@ ExitStatus diff_command(const SmallFlags& flags) {
         flags.files.back(), flags.files.front());
   const std::vector<std::string> failures =
       flags.max_slowdown ? slowdowns(differences, *flags.max_slowdown) : std::vector<std::string>{};
-  if (!flags.reports.json.empty()) write_output(flags.reports.json, difference_json(differences, failures));
-  if (!flags.reports.takes_standard_output()) write_output("-", difference_text(differences));
-  return report_failures(failures);
+  // The differences point into the results, so their reports cannot wait.
+  Answer answer{.destinations = flags.reports,
+                .text = [text = difference_text(differences)] { return text; },
+                .json = [json = difference_json(differences, failures)] { return json; }};
+  answer.add_failures(failures);
+  return answer;
+}
+
+Answer list_command(const SmallFlags& flags) {
+  Answer answer{.destinations = flags.reports, .json = json_listing};
+  if (flags.reports.json.empty()) answer.text = [topic = flags.subject] { return text_listing(topic); };
+  return answer;
 }
 
 }  // namespace memwarp

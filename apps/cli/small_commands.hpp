@@ -8,7 +8,7 @@
 
 namespace memwarp {
 
-/// The command line of `explain`, `compressibility`, `merge` or `diff`.
+/// The command line of `explain`, `compressibility`, `merge`, `diff` or `list`.
 struct SmallFlags {
   std::string subject;
   std::vector<std::string> files;
@@ -35,9 +35,10 @@ struct SmallFlags {
 /// The values of --set, each of which must start with "gpu.", without that.
 std::vector<Assignment> config_settings(const std::vector<std::string>& settings);
 
-ExitStatus explain_command(const SmallFlags& flags);
-ExitStatus compressibility_command(const SmallFlags& flags);
-ExitStatus merge_command(const SmallFlags& flags);
-ExitStatus diff_command(const SmallFlags& flags);
+Answer explain_command(const SmallFlags& flags);
+Answer compressibility_command(const SmallFlags& flags);
+Answer merge_command(const SmallFlags& flags);
+Answer diff_command(const SmallFlags& flags);
+Answer list_command(const SmallFlags& flags);
 
 }  // namespace memwarp

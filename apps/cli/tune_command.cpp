@@ -51,16 +51,15 @@ std::string command_for(const SimulateFlags& flags, const Plan& plan, size_t poi
 }
 
 /// The workload's own axes, without those whose key the user has set.
-std::vector<std::string> default_axes(const SimulateFlags& flags) {
-  if (flags.subject.find_first_of("./") != std::string::npos)
-    throw InputError("tune needs --vary KEY=A,B,C to know what to try in {}", flags.subject);
-  std::vector<std::string> axes = find_builtin_workload(flags.subject).tuning_axes;
-  for (const std::string& setting : flags.settings)
-    std::erase_if(axes, [&](const std::string& axis) {
-      return axis.starts_with(lower_case(parse_assignment(setting, "--set").key) + "=");
-    });
+std::vector<std::string> default_axes(const Plan& plan) {
+  if (plan.workload.find_first_of("./") != std::string::npos)
+    throw InputError("tune needs --vary KEY=A,B,C to know what to try in {}", plan.workload);
+  std::vector<std::string> axes = find_builtin_workload(plan.workload).tuning_axes;
+  for (const Assignment& setting : plan.settings)
+    std::erase_if(axes,
+                  [&](const std::string& axis) { return axis.starts_with(lower_case(setting.key) + "="); });
   if (axes.empty())
-    throw InputError("everything that tune tries in {} is set. Give it --vary KEY=A,B,C", flags.subject);
+    throw InputError("everything that tune tries in {} is set. Give it --vary KEY=A,B,C", plan.workload);
   return axes;
 }
 
@@ -97,24 +96,23 @@ Results tuned_results(const SimulateFlags& flags, const Plan& plan, const std::v
 
 }  // namespace
 
-ExitStatus tune_command(SimulateFlags flags) {
-  if (flags.axes.empty()) flags.axes = default_axes(flags);
-  const Plan plan = make_plan(flags);
-  const std::vector<Requirement> limits = limits_of(flags);
-  const Results results = tuned_results(flags, plan, limits);
-  write_reports(flags.reports, results, [&] { return tuning_text(plan, results); });
-
-  std::vector<std::string> failures;
+Answer tune_command(const SimulateFlags& flags) {
+  Plan plan = make_plan(flags);
+  if (plan.varied_keys.empty()) {
+    for (const std::string& axis : default_axes(plan)) plan.vary(axis);
+  }
+  Results results = tuned_results(flags, plan, limits_of(flags));
   std::set<size_t> served_gpus;
   for (const RunResult& run : results.runs) {
     if (run.findings["tuning"]["pareto"] == true) served_gpus.insert(*run.point / plan.cases.size());
   }
+  const bool is_whole = results.header["tuning"]["unsimulated"] == 0;
+  Answer answer = Answer::of(std::move(results), flags.reports,
+                             [plan](const Results& all) { return tuning_text(plan, all); }, {});
   if (served_gpus.size() != plan.gpus.size())
-    failures.emplace_back(results.header["tuning"]["unsimulated"] == 0
-                              ? "no point is within the limits"
-                              : "no point that was simulated is within the limits");
-  const ExitStatus status = report_problems(results.runs, {}, results.header);
-  return std::max(status, report_failures(failures));
+    answer.add_failures(
+        {is_whole ? "no point is within the limits" : "no point that was simulated is within the limits"});
+  return answer;
 }
 
 }  // namespace memwarp

@@ -4,6 +4,6 @@
 
 namespace memwarp {
 
-ExitStatus tune_command(SimulateFlags flags);
+Answer tune_command(const SimulateFlags& flags);
 
 }  // namespace memwarp

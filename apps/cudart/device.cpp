@@ -92,6 +92,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
       require(value <= 128);
       runtime.run.warn("cudaLimitMaxL2FetchGranularity changes nothing here. Set gpu.l2.fetch_bytes instead");
     }
+    require(limit != cudaLimitMallocHeapSize || !runtime.context.heap || value == before);
     if (limit == cudaLimitPersistingL2CacheSize)
       value = std::min(value, most_persisting_bytes(runtime.run.config()));
     runtime.context.limits[limit] = value;

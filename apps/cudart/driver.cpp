@@ -40,12 +40,11 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* encoded, CUtensorMapDataType type, 
     if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE ||
         std::any_of(element_strides + 1, element_strides + rank, [](uint32_t stride) { return stride != 1; }))
       throw InputError("cuTensorMapEncodeTiled: interleaved layouts and element strides are not supported");
-    ptx::TensorMap map{
-        .address = reinterpret_cast<uint64_t>(address),
-        .rank = static_cast<uint8_t>(rank),
-        .element_bytes = kElementBytes[type],
-        .swizzle_bytes = static_cast<uint8_t>(swizzle == CU_TENSOR_MAP_SWIZZLE_NONE ? 0 : 16 << swizzle),
-        .fills_with_nan = static_cast<uint8_t>(fill)};
+    ptx::TensorMap map{.address = reinterpret_cast<uint64_t>(address),
+                       .rank = static_cast<uint8_t>(rank),
+                       .element_bytes = kElementBytes[type],
+                       .swizzle_bytes = ptx::TensorMap::swizzle_bytes_of(swizzle),
+                       .fills_with_nan = static_cast<uint8_t>(fill)};
     std::copy_n(sizes, rank, map.sizes.begin());
     std::copy_n(strides, rank - 1, map.stride_bytes.begin());
     for (uint32_t axis = 0; axis < rank; ++axis)

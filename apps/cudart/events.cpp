@@ -30,15 +30,27 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   });
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   return Runtime::call([&](Runtime& runtime) {
-    runtime.stream(stream);
-    runtime.run.follow_host();
-    event_of(runtime, event).time_us = runtime.run.clock_us();
+    const cudaGraph_t capture = event_of(runtime, event).capture = runtime.capture_of(stream);
+    if (capture != nullptr && flags != cudaEventRecordExternal) return;
+    runtime.submit(stream, cudaGraphNodeTypeEventRecord, [event](Runtime& later) {
+      later.run.follow_host();
+      event_of(later, event).time_us = later.run.clock_us();
+    });
   });
 }
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned /*flags*/) {
-  return cudaEventRecord(event, stream);
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return cudaEventRecordWithFlags(event, stream, cudaEventRecordDefault);
+}
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  return Runtime::call([&](Runtime& runtime) {
+    cudaGraph_t& own = runtime.capture_of(stream);
+    const cudaGraph_t joined = event_of(runtime, event).capture;
+    if (own != nullptr || !runtime.context.captures.contains(joined)) return;
+    own = joined;
+    runtime.run.warn("a graph's branches are timed one after another, with no overlap");
+  });
 }
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return Runtime::call([&](Runtime& runtime) { event_of(runtime, event); });

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 #include "apps/cudart/functions.hpp"
+#include "apps/cudart/heap.hpp"
 
 using namespace memwarp;
 using namespace memwarp::cudart;
@@ -57,8 +58,7 @@ void check_launch(Runtime& runtime, const void* function, const ptx::LaunchReque
   const ptx::CompiledKernel& kernel = runtime.compiled(function);
   const auto refuse_unless = [&](bool holds, cudaError_t code, std::string_view reason) {
     if (holds) return;
-    runtime.run.note_refused_launch(kernel.name,
-                                    fmt::format("a launch of '{}' failed: {}", kernel.name, reason));
+    runtime.run.note_refused_launch(kernel, fmt::format("a launch of '{}' failed: {}", kernel.name, reason));
     throw Refusal{code};
   };
   validate_launch_shape(request.grid, request.block);
@@ -85,6 +85,16 @@ void check_launch(Runtime& runtime, const void* function, const ptx::LaunchReque
                 "the blocks of a cooperative launch must all fit the GPU at once");
 }
 
+void refuse_if_impossible(Runtime& runtime, const ptx::CompiledKernel& kernel,
+                          const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const ImpossibleLaunch& error) {
+    runtime.run.note_refused_launch(kernel, error.what());
+    throw Refusal{cudaErrorInvalidValue};
+  }
+}
+
 cudaError_t launch(const void* function, const cudaLaunchConfig_t& shape, void** arguments,
                    bool is_cooperative = false) {
   return Runtime::call([&](Runtime& runtime) {
@@ -96,7 +106,7 @@ cudaError_t launch(const void* function, const cudaLaunchConfig_t& shape, void**
                                .cluster = runtime.context.kernels[function].cluster};
     request.persisting = persisting_window(
         runtime,
-        runtime.occupy(shape.stream).attributes[cudaLaunchAttributeAccessPolicyWindow].accessPolicyWindow);
+        runtime.stream(shape.stream).attributes[cudaLaunchAttributeAccessPolicyWindow].accessPolicyWindow);
     for (const cudaLaunchAttribute& attribute : std::span(shape.attrs, shape.numAttrs))
       take_attribute(runtime, attribute, request, is_cooperative);
     require(arguments != nullptr || kernel.function->parameters.empty());
@@ -105,13 +115,12 @@ cudaError_t launch(const void* function, const cudaLaunchConfig_t& shape, void**
       request.arguments.push_back(
           {.name = parameter.name, .bytes = {value, value + parameter.bytes}, .is_untyped = true});
     }
-    try {
-      check_launch(runtime, function, request, is_cooperative);
-      runtime.run.launch(kernel, *runtime.symbols.at(function).image->loaded, request);
-    } catch (const ImpossibleLaunch& error) {
-      runtime.run.note_refused_launch(kernel.name, error.what());
-      throw Refusal{cudaErrorInvalidValue};
-    }
+    refuse_if_impossible(runtime, kernel, [&] { check_launch(runtime, function, request, is_cooperative); });
+    runtime.submit(shape.stream, cudaGraphNodeTypeKernel, [&kernel, function, request](Runtime& later) {
+      ptx::LoadedModule& module = *later.symbols.at(function).image->loaded;
+      give_heap(later, module);
+      refuse_if_impossible(later, kernel, [&] { later.run.launch(kernel, module, request); });
+    });
   });
 }
 

@@ -43,8 +43,10 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t 
   return Runtime::call([&](Runtime& runtime) { allocate_from(runtime, pool, pointer, bytes, stream); });
 }
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  const cudaError_t state = cudaStreamQuery(stream);
-  return state == cudaSuccess ? cudaFree(pointer) : state;
+  // What a graph allocates, it needs again at each of its launches.
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  const cudaError_t state = cudaStreamIsCapturing(stream, &capture);
+  return state == cudaSuccess && capture == cudaStreamCaptureStatusNone ? cudaFree(pointer) : state;
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {

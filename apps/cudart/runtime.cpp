@@ -7,6 +7,7 @@
 #include <new>
 
 #include <unistd.h>
+#include "apps/cudart/heap.hpp"
 #include "apps/cudart/signals.hpp"
 #include "apps/cudart/stop.hpp"
 #include "traces/ptx/compile/fat_binary.hpp"
@@ -127,7 +128,7 @@ Image& Runtime::load(Image& image) {
         "arch=compute_{0},code=compute_{0}, and without -rdc",
         run.config().architecture());
   image.architecture = found->architecture;
-  image.source = {"program.ptx", std::move(found->text)};
+  image.source = {"program.ptx", with_allocator(std::move(found->text))};
   image.module = std::make_shared<ptx::Module>(ptx::parse_module(image.source.text, image.source.name));
   if (image.module->locations.empty())
     run.warn("the program was built without -lineinfo, so its lines are those of its PTX");
@@ -169,6 +170,7 @@ void Runtime::reset() {
   for (const auto& [address, how] : std::map(allocations)) {
     if (how.origin != Allocation::Origin::kPool) erase_allocation(address);
   }
+  if (context.heap) run.memory().release(*context.heap);
   context = {};
   current_pool = default_pool;
   for (Image& image : images) {

@@ -78,16 +78,30 @@ struct KernelSettings {
   bool allows_large_clusters = false;
 };
 
-/// All work is done at once, so a stream holds none.
+class Runtime;
+/// A launch, a copy or the like, with all that it needs.
+using Work = std::function<void(Runtime&)>;
+
+struct GraphNode {
+  cudaGraphNode_t handle = nullptr;
+  cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+  Work work;
+  std::vector<cudaGraphNode_t> dependencies;
+};
+using Graph = std::vector<GraphNode>;
+
+/// All work is done at once or captured, so a stream holds none.
 struct Stream {
   unsigned flags = 0;
   int priority = 0;
   std::map<cudaStreamAttrID, cudaStreamAttrValue> attributes;
+  cudaGraph_t capture = nullptr;
 };
 
 struct EventState {
   bool has_timing = true;
   std::optional<double> time_us;  ///< Once it has been recorded.
+  cudaGraph_t capture = nullptr;  ///< That it was last recorded in. A stream that waits for it joins that.
 };
 
 /// What cudaDeviceReset() discards, with the allocations and the variables' values.
@@ -96,6 +110,10 @@ struct DeviceState {
   /// The last one to be given work that could overlap with another's.
   std::optional<cudaStream_t> busy_stream;
   std::map<cudaEvent_t, EventState> events;
+  std::map<cudaGraph_t, Graph> graphs;
+  std::map<cudaGraph_t, cudaStream_t> captures;  ///< Those under way, with the streams that began them.
+  std::map<cudaGraphExec_t, Graph> executables;
+  std::optional<uint64_t> heap;  ///< Its address, once a kernel may call malloc.
   std::map<const void*, KernelSettings> kernels;
   std::map<cudaLimit, size_t> limits;  ///< Those that have been set.
   cudaFuncCache cache_preference = cudaFuncCachePreferNone;
@@ -156,8 +174,12 @@ class Runtime {
   void reset();
 
   Stream& stream(cudaStream_t handle);
-  /// For a stream that is given a launch, a copy or a set.
-  Stream& occupy(cudaStream_t handle);
+  /// The graph that the stream's work goes into, or null. Each thread has its own for the default streams.
+  cudaGraph_t& capture_of(cudaStream_t handle);
+  /// Notes whether the stream's work would overlap with another's.
+  void occupy(cudaStream_t handle);
+  /// Does the work now, unless the stream is being captured.
+  void submit(cudaStream_t handle, cudaGraphNodeType type, Work work);
   size_t limit(cudaLimit which) const;
 
   ProgramRun run;

@@ -20,8 +20,29 @@ Stream& Runtime::stream(cudaStream_t handle) {
   return context.streams[handle];
 }
 
-Stream& Runtime::occupy(cudaStream_t handle) {
-  Stream& own = stream(handle);
+cudaGraph_t& Runtime::capture_of(cudaStream_t handle) {
+  thread_local cudaGraph_t of_thread = nullptr;
+  cudaGraph_t& graph = is_default(handle) ? of_thread : stream(handle).capture;
+  if (!context.captures.contains(graph)) graph = nullptr;
+  return graph;
+}
+
+void Runtime::submit(cudaStream_t handle, cudaGraphNodeType type, Work work) {
+  const cudaGraph_t capture = capture_of(handle);
+  if (capture == nullptr) {
+    if (type != cudaGraphNodeTypeEventRecord) occupy(handle);
+    work(*this);
+    return;
+  }
+  // The program's order is one that the streams allow.
+  Graph& graph = context.graphs.at(capture);
+  GraphNode node{new_handle<cudaGraphNode_t>(), type, std::move(work)};
+  if (!graph.empty()) node.dependencies = {graph.back().handle};
+  graph.push_back(std::move(node));
+}
+
+void Runtime::occupy(cudaStream_t handle) {
+  stream(handle);
   const cudaStream_t other = context.busy_stream.value_or(handle);
   // The default stream waits for the others, unless they were created as non-blocking.
   const auto waits = [&](cudaStream_t one, cudaStream_t another) {
@@ -30,7 +51,6 @@ Stream& Runtime::occupy(cudaStream_t handle) {
   if (other != handle && context.streams.contains(other) && !waits(handle, other) && !waits(other, handle))
     run.warn("the work of different streams is timed one piece after another, with no overlap");
   context.busy_stream = handle;
-  return own;
 }
 
 #pragma GCC visibility push(default)
@@ -58,10 +78,10 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return Runtime::call([&](Runtime& runtime) { runtime.stream(stream); });
 }
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return cudaStreamQuery(stream); }
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
-  const cudaError_t state = cudaStreamQuery(stream);
-  return state == cudaSuccess ? cudaEventQuery(event) : state;
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return Runtime::call([&](Runtime& runtime) {
+    require(runtime.capture_of(stream) == nullptr, cudaErrorStreamCaptureUnsupported);
+  });
 }
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* /*pointer*/, size_t /*bytes*/,
                                      unsigned /*flags*/) {
@@ -108,23 +128,6 @@ cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
       [&](Runtime& runtime) { runtime.stream(to).attributes = runtime.stream(from).attributes; });
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t /*stream*/, cudaStreamCaptureStatus* status) {
-  return Runtime::answer(status, cudaStreamCaptureStatusNone);
-}
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
-                                     unsigned long long* /*id*/, cudaGraph_t* /*graph*/,
-                                     const cudaGraphNode_t** /*nodes*/, const cudaGraphEdgeData** /*edges*/,
-                                     size_t* /*count*/) {
-  return cudaStreamIsCapturing(stream, status);
-}
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  thread_local cudaStreamCaptureMode current = cudaStreamCaptureModeGlobal;
-  return Runtime::call([&](Runtime&) {
-    require(mode != nullptr);
-    std::swap(*mode, current);
-  });
-}
-
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
                                   unsigned /*flags*/) {
   callback(stream, cudaStreamQuery(stream), data);
@@ -132,8 +135,12 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  const cudaError_t state = cudaStreamQuery(stream);
-  if (state == cudaSuccess) function(data);
+  bool is_due = false;
+  const cudaError_t state = Runtime::call([&](Runtime& runtime) {
+    is_due = runtime.capture_of(stream) == nullptr;
+    if (!is_due) runtime.submit(stream, cudaGraphNodeTypeHost, [=](Runtime&) { function(data); });
+  });
+  if (is_due) function(data);
   return state;
 }
 

@@ -58,12 +58,7 @@ void require_known_to_gpu(Runtime& runtime, const Located& end) {
   throw Refusal{cudaErrorInvalidValue};
 }
 
-}  // namespace
-
-void copy_rows(Runtime& runtime, Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind,
-               cudaStream_t stream) {
-  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
-  runtime.occupy(stream);
+void copy_now(Runtime& runtime, Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind) {
   if (is_empty(extent)) return;
   require(extent.width <= to.pitch && extent.width <= from.pitch, cudaErrorInvalidPitchValue);
   const Located target = locate(runtime, to, extent);
@@ -85,16 +80,34 @@ void copy_rows(Runtime& runtime, Rows to, Rows from, cudaExtent extent, cudaMemc
            bytes_in(extent) * (to_dram + from_dram));
 }
 
-void set_rows(Runtime& runtime, Rows to, int value, cudaExtent extent, cudaStream_t stream) {
-  runtime.occupy(stream);
+void set_now(Runtime& runtime, Rows to, uint32_t value, size_t value_bytes, cudaExtent extent) {
   if (is_empty(extent)) return;
   require(extent.width <= to.pitch);
   const Located target = locate(runtime, to, extent);
   require_known_to_gpu(runtime, target);
-  for (size_t row = 0; row < extent.height * extent.depth; ++row)
-    std::memset(target.row(row, extent.height), value, extent.width);
+  for (size_t row = 0; row < extent.height * extent.depth; ++row) {
+    std::byte* start = target.row(row, extent.height);
+    std::memset(start, static_cast<int>(value), extent.width);
+    for (size_t at = 0; value_bytes > 1 && at < extent.width; at += value_bytes)
+      std::memcpy(start + at, &value, value_bytes);
+  }
   const double to_dram = finish_write(runtime, target, ManagedMemory::Side::kDevice);
   spend_on(runtime, bytes_in(extent) * (1 - to_dram), bytes_in(extent) * to_dram);
+}
+
+}  // namespace
+
+void copy_rows(Runtime& runtime, Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind,
+               cudaStream_t stream) {
+  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  runtime.submit(stream, cudaGraphNodeTypeMemcpy,
+                 [=](Runtime& later) { copy_now(later, to, from, extent, kind); });
+}
+
+void set_rows(Runtime& runtime, Rows to, uint32_t value, cudaExtent extent, cudaStream_t stream,
+              size_t value_bytes) {
+  runtime.submit(stream, cudaGraphNodeTypeMemset,
+                 [=](Runtime& later) { set_now(later, to, value, value_bytes, extent); });
 }
 
 }  // namespace memwarp::cudart

@@ -16,6 +16,7 @@ struct Rows {
 
 void copy_rows(Runtime& runtime, Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind,
                cudaStream_t stream);
-void set_rows(Runtime& runtime, Rows to, int value, cudaExtent extent, cudaStream_t stream);
+void set_rows(Runtime& runtime, Rows to, uint32_t value, cudaExtent extent, cudaStream_t stream,
+              size_t value_bytes = 1);
 
 }  // namespace memwarp::cudart

@@ -11,7 +11,9 @@ constexpr const char* kLibrary =
     "that library's kernels have no PTX to simulate. Put a kernel of your own in its place";
 constexpr const char* kTextures =
     "textures and surfaces are not modelled. Read through a pointer, with __ldg";
-constexpr const char* kGraphs = "graphs are not supported. Launch the kernels directly";
+constexpr const char* kGraphs =
+    "a graph may hold launches, copies, sets, host functions, events and graphs, each added by its own "
+    "function or captured";
 constexpr const char* kProcesses = "processes cannot share the GPU's memory or events. Use one process";
 constexpr const char* kLoading = "code cannot be loaded at run time. Link the kernels into the program";
 constexpr const char* kDriver =
@@ -39,8 +41,13 @@ MEMWARP_REFUSE(cudaCreateTextureObject, kTextures)
 MEMWARP_REFUSE(cudaCreateSurfaceObject, kTextures)
 MEMWARP_REFUSE(cudaMallocArray, kTextures)
 MEMWARP_REFUSE(cudaMalloc3DArray, kTextures)
-MEMWARP_REFUSE(cudaGraphCreate, kGraphs)
-MEMWARP_REFUSE(cudaStreamBeginCapture, kGraphs)
+MEMWARP_REFUSE(cudaGraphAddNode, kGraphs)
+MEMWARP_REFUSE(cudaGraphAddMemAllocNode, kGraphs)
+MEMWARP_REFUSE(cudaGraphAddMemFreeNode, kGraphs)
+MEMWARP_REFUSE(cudaGraphConditionalHandleCreate, kGraphs)
+MEMWARP_REFUSE(cudaGraphKernelNodeGetParams, kGraphs)
+MEMWARP_REFUSE(cudaStreamBeginCaptureToGraph, kGraphs)
+MEMWARP_REFUSE(cudaStreamUpdateCaptureDependencies, kGraphs)
 MEMWARP_REFUSE(cudaIpcGetMemHandle, kProcesses)
 MEMWARP_REFUSE(cudaIpcOpenMemHandle, kProcesses)
 MEMWARP_REFUSE(cudaIpcCloseMemHandle, kProcesses)

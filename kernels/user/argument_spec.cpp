@@ -121,6 +121,27 @@ void ArgumentSpec::realise(DeviceMemory& memory, uint64_t seed, const BuildConte
   }
 }
 
+std::string with_numbers(std::string description, const std::function<int64_t(std::string_view)>& evaluate,
+                         const std::function<std::optional<std::string>(std::string_view)>& text_of) {
+  const size_t open = description.find_first_of("[:");
+  if (description.starts_with('@') || open == std::string::npos) return description;
+  const size_t end = description[open] == '[' ? description.rfind(']') : description.size();
+  const ElementType* type = find_element_type(lower_case(trim(description.substr(0, open))));
+  if (type == nullptr || end == std::string::npos || end < open) return description;
+  const std::string text(trim(description.substr(open + 1, end - open - 1)));
+  const bool is_scalar = description[open] == ':';
+  if (text.empty() || parse_number(text) || (is_scalar && type->parse(text))) return description;
+  if (is_scalar && type->is_float() && text.find('/') != std::string::npos)
+    throw InputError("'{}' would be divided as whole numbers. Write a float as a decimal", text);
+  const std::optional<std::string> named = is_scalar ? text_of(text) : std::nullopt;
+  return description.replace(open + 1, end - open - 1, named ? *named : std::to_string(evaluate(text)));
+}
+
+std::optional<size_t> scalar_value_start(std::string_view argument) {
+  const size_t mark = argument.find_first_of("[:@", argument.find('='));
+  return mark != std::string_view::npos && argument[mark] == ':' ? std::optional(mark + 1) : std::nullopt;
+}
+
 ArgumentSpec& find_buffer(std::vector<ArgumentSpec>& arguments, const std::string& name,
                           std::string_view origin) {
   ArgumentSpec* in_another_case = nullptr;

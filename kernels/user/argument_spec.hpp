@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/user/npy.hpp"
 #include "traces/device_memory.hpp"
 
@@ -26,6 +28,13 @@ struct ArgumentSpec {
   std::string file;
   uint64_t offset_bytes = 0;
 };
+
+/// Puts numbers in place of the expressions in what follows NAME=: a buffer's count, or a scalar's value.
+/// `text_of` knows the names that may stand for a float.
+std::string with_numbers(std::string description, const std::function<int64_t(std::string_view)>& evaluate,
+                         const std::function<std::optional<std::string>(std::string_view)>& text_of);
+/// Where the value starts, if the text is NAME=TYPE:VALUE.
+std::optional<size_t> scalar_value_start(std::string_view argument);
 
 /// The buffer of this name, or failing that, of this name in another case. `origin` starts an error's
 /// message.

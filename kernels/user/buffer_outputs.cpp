@@ -21,6 +21,15 @@ void BufferOutputs::add_dumps(const std::vector<std::string>& texts, std::vector
   }
 }
 
+void BufferOutputs::add_expectations(const std::vector<std::string>& texts,
+                                     std::vector<ArgumentSpec>& buffers) {
+  for (const std::string& text : texts) {
+    const auto [name, file] = parse_assignment(text, "--expect");
+    const ArgumentSpec& buffer = find_buffer(buffers, name, "--expect");
+    expect(buffer, ArgumentSpec::parse(name, file.starts_with('@') ? file : "@" + file, "--expect"));
+  }
+}
+
 void BufferOutputs::expect(const ArgumentSpec& buffer, const ArgumentSpec& array) {
   const bool has_an_order =
       std::ranges::count_if(array.shape.dimensions, [](uint64_t length) { return length > 1; }) > 1;

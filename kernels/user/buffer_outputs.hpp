@@ -10,6 +10,8 @@ namespace memwarp {
 struct BufferOutputs {
   /// From the values of --dump.
   void add_dumps(const std::vector<std::string>& texts, std::vector<ArgumentSpec>& buffers);
+  /// From those of --expect.
+  void add_expectations(const std::vector<std::string>& texts, std::vector<ArgumentSpec>& buffers);
   void expect(const ArgumentSpec& buffer, const ArgumentSpec& array);
   /// Gives the workload its dumps and checks.
   void attach(const BuildContext& context, const std::vector<MistypedZeros>& zeros, Workload& workload) const;

@@ -1,7 +1,7 @@
 #include "kernels/user/file_workload.hpp"
 
 #include <algorithm>
-#include <map>
+#include <functional>
 
 #include "common/error.hpp"
 #include "kernels/user/argument_spec.hpp"
@@ -22,13 +22,29 @@ bool has_word(std::string_view text, std::string_view word) {
   return false;
 }
 
-/// Whether a directive of the preprocessor mentions the name, or the file has it in capitals.
-bool looks_like_macro(const std::string& name, const std::string& source) {
-  if (std::ranges::none_of(name, [](unsigned char letter) { return std::islower(letter) != 0; }))
-    return has_word(source, name);
+bool is_in_directive(const std::string& name, const std::string& source) {
   return std::ranges::any_of(split(source, '\n'), [&](const std::string& line) {
     return line.starts_with('#') && has_word(line, name);
   });
+}
+
+bool is_used_in_capitals(const std::string& name, const std::string& source) {
+  return std::ranges::none_of(name, [](unsigned char letter) { return std::islower(letter) != 0; }) &&
+         has_word(source, name);
+}
+
+std::string source_text(const FileLaunch& launch, const std::string& path) {
+  return launch.text ? *launch.text : read_text_file(path, ptx::kMaxSourceBytes);
+}
+
+/// Runs `action`, and puts the flag and its value before any error from it.
+template <class Action>
+auto for_flag(std::string_view flag, const std::string& value, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError("{} '{}': {}", flag, value, error.what());
+  }
 }
 
 std::optional<int> parse_bounded(const std::string& text, std::string_view flag, int minimum, int maximum) {
@@ -41,10 +57,15 @@ std::optional<int> parse_bounded(const std::string& text, std::string_view flag,
 }
 
 std::vector<ArgumentSpec> parse_arguments(const FileLaunch& launch) {
+  LaunchSizes sizes(launch);
   std::vector<ArgumentSpec> arguments;
   for (const std::string& text : launch.arguments) {
-    const auto [name, description] = parse_assignment(text, "--arg");
-    ArgumentSpec argument = ArgumentSpec::parse(name, description, "--arg");
+    const Assignment given = parse_assignment(text, "--arg");
+    const std::string description = for_flag("--arg", text, [&] {
+      return with_numbers(given.value, std::bind_front(&LaunchSizes::evaluate, &sizes),
+                          std::bind_front(&LaunchSizes::number_named, &sizes));
+    });
+    ArgumentSpec argument = ArgumentSpec::parse(given.key, description, "--arg");
     if (std::ranges::count(arguments, argument.name, &ArgumentSpec::name) != 0)
       throw InputError("--arg: the name '{}' is given twice", argument.name);
     arguments.push_back(std::move(argument));
@@ -59,25 +80,46 @@ std::vector<ArgumentSpec> parse_arguments(const FileLaunch& launch) {
 
 }  // namespace
 
-void FileLaunch::set(const Assignment& setting, const std::string& path) {
-  std::map<std::string, std::string*> fields;
-  for (const auto& part : kLaunchShape) fields[part.key] = &(this->*part.field);
-  std::vector<std::string> names;
+bool FileLaunch::try_set(const Assignment& setting, const std::string& path) {
+  const std::string assignment = setting.key + "=" + setting.value;
   for (std::string& define : defines) {
-    names.push_back(define.substr(0, define.find('=')));
-    if (names.back() != setting.key) continue;
-    define = setting.key + "=" + setting.value;
-    return;
+    if (define.substr(0, define.find('=')) != setting.key) continue;
+    define = assignment;
+    return true;
   }
-  for (const auto& [name, field] : fields) names.push_back(name);
-  if (!fields.contains(setting.key)) {
-    if (looks_like_macro(setting.key, read_text_file(path, ptx::kMaxSourceBytes)))
-      return defines.push_back(setting.key + "=" + setting.value);
-    throw InputError(
-        "the launch has no parameter '{}'{}. It has: {}. A macro becomes one when it is given with -D",
-        setting.key, suggest(setting.key, names), join(names));
+  for (const auto& part : kLaunchShape) {
+    if (part.key != setting.key) continue;
+    this->*part.field = setting.value;
+    return true;
   }
-  *fields.at(setting.key) = setting.value;
+  const std::string source = source_text(*this, path);
+  const auto scalar = std::ranges::find_if(arguments, [&](const std::string& argument) {
+    return argument.starts_with(setting.key + "=") && scalar_value_start(argument);
+  });
+  const bool is_in_capitals = is_used_in_capitals(setting.key, source);
+  // Where a scalar has the name, it takes both signs to make it a macro's.
+  if (scalar == arguments.end() ? is_in_capitals || is_in_directive(setting.key, source)
+                                : is_in_capitals && is_in_directive(setting.key, source)) {
+    defines.push_back(assignment);
+    return true;
+  }
+  if (scalar == arguments.end()) return false;
+  *scalar = scalar->substr(0, scalar_value_start(*scalar).value_or(0)) + setting.value;
+  return true;
+}
+
+void FileLaunch::set(const Assignment& setting, const std::string& path) {
+  if (try_set(setting, path)) return;
+  std::vector<std::string> names;
+  names.reserve(defines.size());
+  for (const std::string& define : defines) names.push_back(define.substr(0, define.find('=')));
+  for (const auto& part : kLaunchShape) names.emplace_back(part.key);
+  for (const std::string& argument : arguments) {
+    if (scalar_value_start(argument)) names.push_back(argument.substr(0, argument.find('=')));
+  }
+  throw InputError(
+      "the launch has no parameter '{}'{}. It has: {}. A macro becomes one when it is given with -D",
+      setting.key, suggest(setting.key, names), join(names));
 }
 
 bool is_kernel_file(const std::string& path) {
@@ -85,31 +127,36 @@ bool is_kernel_file(const std::string& path) {
   return extension == ".cu" || extension == ".cuh" || extension == ".ptx";
 }
 
-WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch) {
-  const auto [grid, block] = launch_shape(launch);
+LaunchSpec launch_spec(const std::string& path, const FileLaunch& launch) {
+  LaunchSizes sizes(launch);
+  const Dim3 grid = sizes.grid();
+  const Dim3 block = sizes.block();
+  const std::string shared = launch.shared.empty() || parse_bytes(launch.shared)
+                                 ? launch.shared
+                                 : std::to_string(for_flag("--shared", launch.shared,
+                                                           [&] { return sizes.evaluate(launch.shared); }));
   // The inner types are named because GCC 12 destroys an unnamed one twice if a later initialiser throws.
-  const LaunchSpec spec{
-      ptx::KernelSource{path, read_text_file(path, ptx::kMaxSourceBytes), true, launch.defines,
-                        launch.include_folders,
+  LaunchSpec spec{
+      ptx::KernelSource{path, source_text(launch, path), !launch.text, launch.defines, launch.include_folders,
                         parse_bounded(launch.max_registers, "--max-registers", 1, 255)},
       launch.kernel,
-      ptx::LaunchRequest{
-          grid,
-          block,
-          {},
-          static_cast<uint64_t>(parse_bounded(launch.shared, "--shared", 0, INT32_MAX).value_or(0)),
-          parse_bounded(launch.carveout, "--carveout", 0, 100),
-          {},
-          cluster_shape(launch)}};
-  validate_launch_shape(spec.request.grid, spec.request.block);
+      ptx::LaunchRequest{grid,
+                         block,
+                         {},
+                         static_cast<uint64_t>(parse_bounded(shared, "--shared", 0, INT32_MAX).value_or(0)),
+                         parse_bounded(launch.carveout, "--carveout", 0, 100),
+                         {},
+                         sizes.cluster()}};
+  validate_launch_shape(grid, block);
+  return spec;
+}
+
+WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch) {
+  const LaunchSpec spec = launch_spec(path, launch);
   std::vector<ArgumentSpec> arguments = parse_arguments(launch);
   BufferOutputs outputs{.tolerance = launch.tolerance};
   outputs.add_dumps(launch.dumps, arguments);
-  for (const std::string& text : launch.expectations) {
-    const auto [name, file] = parse_assignment(text, "--expect");
-    const ArgumentSpec& buffer = find_buffer(arguments, name, "--expect");
-    outputs.expect(buffer, ArgumentSpec::parse(name, file.starts_with('@') ? file : "@" + file, "--expect"));
-  }
+  outputs.add_expectations(launch.expectations, arguments);
 
   return [=](const BuildContext& context) {
     DeviceMemory& memory = context.memory;

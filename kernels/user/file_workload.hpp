@@ -23,9 +23,12 @@ struct FileLaunch {
   std::vector<std::string> dumps;
   std::vector<std::string> expectations;
   std::optional<double> tolerance;
+  std::optional<std::string> text;  ///< Of a source that is in no file.
 
   bool operator==(const FileLaunch&) const = default;
-  /// Changes one of kLaunchShape, or a macro that is defined or that the file uses.
+  /// Changes one of kLaunchShape, a scalar, or a macro that is defined or that the file uses. Returns whether
+  /// the key is one of those.
+  bool try_set(const Assignment& setting, const std::string& path);
   void set(const Assignment& setting, const std::string& path);
 };
 
@@ -53,6 +56,8 @@ constexpr auto kLaunchLists =
                                                          {"expect", "--expect", &FileLaunch::expectations}});
 
 bool is_kernel_file(const std::string& path);
+/// All but the arguments' values.
+LaunchSpec launch_spec(const std::string& path, const FileLaunch& launch);
 /// Checks everything that can be checked without compiling.
 WorkloadBuilder file_workload(const std::string& path, const FileLaunch& launch);
 

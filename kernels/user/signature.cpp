@@ -123,7 +123,7 @@ KernelSignature signature_in(const std::string& text, const std::string& with_de
       refine(type, type_from_debug_info(info, *entry));
   }
   const ptx::Function& function = ptx::select_kernel(module, kernel, source.name);
-  signature.kernel = ptx::source_name(function.name);
+  signature.kernel = ptx::readable_name(function.name);
   signature.parameters = read_parameter_types(text, function, info);
   return signature;
 }
@@ -141,7 +141,7 @@ KernelSignature read_signature(const ptx::KernelSource& source, const std::strin
         fmt::format("{} does not compile with -G, so its arguments go by position and are checked as for PTX",
                     source.name));
   // Raise the number when the same PTX would give another signature.
-  const std::string key = "signature 1 " + ptx::digest(text) + ptx::digest(with_debug_info) + kernel;
+  const std::string key = "signature 2 " + ptx::digest(text) + ptx::digest(with_debug_info) + kernel;
   return nlohmann::json::from_cbor(ptx::cached(key, [&] {
     std::string stored;
     nlohmann::json::to_cbor(signature_in(text, with_debug_info, source, kernel), stored);

@@ -81,24 +81,14 @@ uint64_t WorkloadScope::number(const YamlEntry& entry, uint64_t minimum, uint64_
 ArgumentSpec WorkloadScope::argument(const YamlEntry& entry) const {
   std::string spec = entry.value.IsNull() ? "null" : text(entry);
   if (spec.starts_with('@')) spec = "@" + path(entry);
+  const auto text_of = [&](std::string_view name) {
+    const bool is_name = std::ranges::count(parameters, name, &Assignment::key) != 0;
+    return is_name ? std::optional(parameter(name)) : std::nullopt;
+  };
   return at_place(entry, [&] {
-    const size_t open = spec.find_first_of("[:");
-    if (spec.starts_with('@') || open == std::string::npos)
-      return ArgumentSpec::parse(entry.spelling, spec, "the value");
-    const size_t close = spec.rfind(']');
-    const ElementType* type = find_element_type(lower_case(trim(spec.substr(0, open))));
-    if (spec[open] == '[' && close != std::string::npos && close > open) {
-      spec.replace(open + 1, close - open - 1,
-                   std::to_string(evaluate(spec.substr(open + 1, close - open - 1))));
-    } else if (spec[open] == ':' && type != nullptr && !type->parse(trim(spec.substr(open + 1))) &&
-               !(type->is_float() && parse_number(trim(spec.substr(open + 1))))) {
-      const std::string rest(trim(spec.substr(open + 1)));
-      if (type->is_float() && rest.find('/') != std::string::npos)
-        throw InputError("'{}' would be divided as whole numbers. Write a float as a decimal", rest);
-      const bool is_name = std::ranges::count(parameters, rest, &Assignment::key) != 0;
-      spec.replace(open + 1, std::string::npos, is_name ? parameter(rest) : std::to_string(evaluate(rest)));
-    }
-    return ArgumentSpec::parse(entry.spelling, spec, "the value");
+    return ArgumentSpec::parse(entry.spelling,
+                               with_numbers(spec, std::bind_front(&WorkloadScope::evaluate, this), text_of),
+                               "the value");
   });
 }
 

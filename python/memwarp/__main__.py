@@ -10,7 +10,6 @@ def main() -> None:
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.environ.setdefault("MEMWARP_PYTHON", sys.executable)
     os.execv(Path(__file__).parent / "bin" / "memwarp", ["memwarp", *sys.argv[1:]])
 
 

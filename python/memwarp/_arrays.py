@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _native
-
-Array = NDArray[Any]
+from ._tensors import Array
 
 # Any allocator aligns this well, so only an address within it tells of a slice made by another library.
 _HOST_ALIGNMENT = 16
@@ -25,15 +23,17 @@ class Place:
 
     def copy(self) -> Array:
         """The block's own elements."""
-        return np.ndarray(self.array.shape, self.array.dtype, memoryview(self.block), self.start)
+        return np.ndarray(self.array.shape, self.array.dtype, self.block.bytes(), self.start)
 
 
 def _address(array: Array) -> int:
     return int(array.ctypes.data)
 
 
-def _offset(array: Array) -> int:
+def _offset(array: Array, tensor: Any) -> int:
     """How far into its allocation a view would start, had the whole array come from cudaMalloc."""
+    if hasattr(tensor, "storage_offset"):
+        return int(tensor.storage_offset()) * array.itemsize
     whole = array
     while isinstance(whole.base, np.ndarray):
         whole = whole.base
@@ -42,6 +42,12 @@ def _offset(array: Array) -> int:
 
 def _bytes(array: Array) -> Array:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def _differ(one: Array, other: Array) -> bool:
+    """Of bytes. In pieces, for a written array mostly differs at its start."""
+    piece = 1 << 18
+    return any((one[at : at + piece] != other[at : at + piece]).any() for at in range(0, one.size, piece))
 
 
 def _overlaps_itself(array: Array) -> bool:
@@ -57,7 +63,9 @@ def _overlaps_itself(array: Array) -> bool:
 class StagedArrays:
     """Copies that a kernel can have. Contiguous arrays that overlap share one, and any other is packed."""
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, arrays: Mapping[str, Array], tensors: Mapping[str, Any]) -> None:
+        """`tensors` are the arrays as they were given."""
+        self._tensors = tensors
         self.places: dict[str, Place] = {}
         contiguous = {
             name: array for name, array in arrays.items() if array.flags.c_contiguous and array.size
@@ -82,14 +90,16 @@ class StagedArrays:
 
     def _share_block(self, group: Mapping[str, Array], end: int) -> None:
         if group:
-            first = next(iter(group.values()))
-            block = _native.Block(end - _address(first), _offset(first))
+            first_name, first = next(iter(group.items()))
+            block = _native.Block(end - _address(first), _offset(first, self._tensors[first_name]))
             for name, array in group.items():
                 self.places[name] = Place(array, block, _address(array) - _address(first))
 
-    def _require_room_for(self, name: str, changed: Array) -> None:
-        """Raises unless the array can take the change. `changed` marks bytes of its copy."""
+    def _require_room_for(self, name: str, before: Array) -> None:
+        """Raises unless the array can take the change from those bytes."""
         place = self.places[name]
+        # Of a read-only array, only what a writable one shares may change.
+        changed = np.zeros(0, bool) if place.array.flags.writeable else _bytes(place.copy()) != before
         for other_name, other in self.places.items():
             if other.block is not place.block and np.shares_memory(place.array, other.array):
                 raise _native.InputError(
@@ -108,9 +118,9 @@ class StagedArrays:
         """Changes all the arrays that the kernel wrote to, or none."""
         written = []
         for name, place in self.places.items():
-            changed = _bytes(place.copy()) != _bytes(_whole_elements(place.array))
-            if changed.any():
-                self._require_room_for(name, changed)
+            before = _bytes(_whole_elements(place.array))
+            if _differ(_bytes(place.copy()), before):
+                self._require_room_for(name, before)
                 written.append(place)
         for place in written:
             if place.array.flags.writeable:

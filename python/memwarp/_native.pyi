@@ -1,29 +1,16 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
 version: str
 
 class InputError(ValueError): ...
 class KernelFault(RuntimeError): ...
 
-class Request:
-    def __init__(
-        self,
-        *,
-        gpu: str,
-        settings: list[tuple[str, str]],
-        warm: bool,
-        exact: bool,
-        check: bool,
-        hazards: bool,
-        max_steps: int,
-    ) -> None: ...
-
-class Source:
-    def __init__(
-        self, name: str, text: str | bytes, is_file: bool, defines: list[str], include: list[str], /
-    ) -> None: ...
-
 class Block:
     def __init__(self, size: int, offset: int, /) -> None: ...
-    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def bytes(self) -> NDArray[np.uint8]: ...
 
 class Value:
     @staticmethod
@@ -37,13 +24,45 @@ class Value:
     @staticmethod
     def structure(name: str, fields: list[tuple[int, Value]], size: int, /) -> Value: ...
 
+class Arguments:
+    def __init__(
+        self, values: list[Value], scalars: list[str], has_any_key: bool, wants_results: bool, /
+    ) -> None: ...
+
 class Task:
-    def wait(self, seconds: float, /) -> list[str] | None: ...
+    def wait(self, seconds: float, /) -> bool: ...
+    def progress(self) -> float: ...
     def cancel(self) -> None: ...
+
+class Call:
+    def __init__(
+        self,
+        *,
+        words: list[str],
+        gpus: list[str],
+        keys: list[str],
+        points: list[list[str]],
+        source: str | None,
+        has_arguments: bool,
+        wants_html: bool,
+    ) -> None: ...
+
+class Command:
+    task: Task
+    def __init__(self, call: Call, /) -> None: ...
+    def question(self) -> int | None: ...
+    def reply(self, arguments: Arguments, /) -> None: ...
+    def messages(self) -> list[tuple[str, str]]: ...
+    def json(self) -> str: ...
+    def text(self) -> str: ...
+    def html(self) -> str: ...
 
 class ProgramRequest:
     gpu: str
-    def __init__(self, name: str, request: Request, /) -> None: ...
+    @staticmethod
+    def make(
+        gpu: str, settings: list[str], *, warm: bool, exact: bool, hazards: bool, max_steps: int | None
+    ) -> ProgramRequest: ...
     @staticmethod
     def load(path: str, /) -> ProgramRequest: ...
     def for_trials(self) -> ProgramRequest: ...
@@ -51,6 +70,7 @@ class ProgramRequest:
 class Kernel:
     registers: int
     stack_bytes: int
+    parameter_count: int
 
 class Device:
     def __init__(self, request: ProgramRequest, /) -> None: ...
@@ -59,7 +79,7 @@ class Device:
     def map(self, name: str, host_address: int, size: int, /) -> int: ...
     def unmap(self, address: int, /) -> None: ...
     def load(self, ptx: str, name: str, /) -> Kernel: ...
-    def launch(
+    def start_launch(
         self,
         kernel: Kernel,
         grid: list[int],
@@ -68,7 +88,7 @@ class Device:
         shared_bytes: int,
         arguments: list[tuple[str, bytes]],
         /,
-    ) -> None: ...
+    ) -> Task: ...
     def reports(self) -> list[str]: ...
     def finish(self) -> None: ...
 
@@ -78,23 +98,9 @@ def tensor_map(
     stride_bytes: list[int],
     box: list[int],
     element_bytes: int,
-    swizzle_bytes: int,
+    swizzle_mode: int,
     fills_with_nan: bool,
     /,
 ) -> bytes: ...
-def read_source(path: str, /) -> bytes: ...
+def bits_of(tensor: Any, /) -> tuple[NDArray[Any], int]: ...
 def stop_all() -> None: ...
-def start_run(workload: str, request: Request, /) -> Task: ...
-def start_sweep(
-    workload: str, points: list[list[tuple[str, str]]], request: Request, is_share: bool, /
-) -> Task: ...
-def start_launch(
-    source: Source,
-    kernel: str,
-    shapes: list[list[int]],
-    cluster: list[int] | None,
-    shared_bytes: int,
-    arguments: list[Value],
-    request: Request,
-    /,
-) -> Task: ...

@@ -1,103 +1,143 @@
-"""Built-in workloads and workload files."""
+"""Single runs: of a workload, a kernel on arrays, a trace or a language model."""
 
-import math
-import numbers
-import operator
 import os
-import sys
-import threading
-import warnings
-from collections.abc import Mapping
-from concurrent.futures import CancelledError
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
 
 from . import _native
-from ._result import HazardWarning, Result
+from ._arrays import StagedArrays
+from ._command import Gpus, PathLike, as_assignments, as_list, call, flags, whole_number
+from ._kernel import Arguments, Kernel, Shape
+from ._result import Result, with_warnings
+from ._tensors import temporary_files
 
-PathLike = str | os.PathLike[str]
 Cache = Literal["cold", "warm"]
+Settings = Mapping[str, object]
+# A Result, or for a list of GPUs a list of them.
+Results = Any
 
 
-def as_text(value: object) -> str:
-    """Booleans become 1 and 0, which a switch and the C preprocessor both understand."""
-    return str(int(value) if isinstance(value, bool) else value)
-
-
-def as_texts(settings: Mapping[str, object]) -> list[tuple[str, str]]:
-    return [(key, as_text(value)) for key, value in settings.items()]
-
-
-def whole_number(name: str, value: object, least: int, bits: int) -> int:
-    if isinstance(value, numbers.Real) and not value < least and value < 2**bits and value % 1 == 0:
-        return operator.index(math.floor(value))
-    raise _native.InputError(f"{name} is {value}, but must be a whole number from {least} to 2**{bits} - 1")
-
-
-def make_request(
-    gpu: PathLike,
-    settings: Mapping[str, object],
-    cache: Cache,
-    *,
-    exact: bool,
-    hazards: bool,
-    check: bool = True,
-    max_steps: int | None = None,
-) -> _native.Request:
+def is_warm(cache: Cache) -> bool:
     if cache not in ("cold", "warm"):
         raise _native.InputError(f"cache is {cache!r}, but must be 'cold' or 'warm'")
-    return _native.Request(
-        gpu=os.fspath(gpu),
-        settings=as_texts(settings),
-        warm=cache == "warm",
-        exact=exact,
-        check=check,
-        hazards=hazards,
-        max_steps=0 if max_steps is None else whole_number("max_steps", max_steps, 1, 64),
+    return cache == "warm"
+
+
+def step_limit(max_steps: int | None) -> int | None:
+    return None if max_steps is None else whole_number("max_steps", max_steps, 1, 64)
+
+
+def simulation_flags(
+    cache: Cache | None, exact: bool, check: bool = True, hazards: bool = True, max_steps: int | None = None
+) -> list[str]:
+    return flags(
+        cache=cache and ("warm" if is_warm(cache) else "cold"),
+        exact=bool(exact),
+        no_check=not check,
+        no_hazards=not hazards,
+        max_steps=step_limit(max_steps),
     )
 
 
-def wait_for(task: _native.Task, stop: threading.Event | None = None) -> list[str]:
-    """Python handles signals between the waits."""
-    try:
-        while (reports := task.wait(0.05)) is None:
-            if stop is not None and stop.is_set():
-                raise CancelledError
-        return reports
-    finally:
-        task.cancel()
+def _on_each(gpu: Gpus, run_on: Callable[[PathLike], _native.Command]) -> Results:
+    results = [Result.of(run_on(one)) for one in as_list(gpu)]
+    return results[0] if isinstance(gpu, str | os.PathLike) else results
 
 
-def warn_of_hazards(text: str, frames_up: int) -> None:
-    """Python would show a warning only the first time that a line gives it, as if the next run were clean."""
-    caller = sys._getframe(frames_up + 1)
-    module = caller.f_globals.get("__name__", "<string>")
-    warnings.warn_explicit(text, HazardWarning, caller.f_code.co_filename, caller.f_lineno, module)
-
-
-def with_warnings(result: Result) -> Result:
-    if result.hazards:
-        found = (f"{hazard['file']}:{hazard['line']}: {hazard['text']}" for hazard in result.hazards)
-        warn_of_hazards("\n".join(found), 2)
-    for text in result.warnings:
-        warnings.warn(text, stacklevel=3)
-    if result.check == "failed":
-        warnings.warn(f"the output check failed: {result.data['check_message']}", stacklevel=3)
-    return result
+def _of_subject(
+    name: str, subject: PathLike, settings: Settings | None, gpu: Gpus, words: list[str]
+) -> Results:
+    with temporary_files() as files:
+        words = [
+            name,
+            *words,
+            *flags(set=as_assignments(files.in_settings(settings))),
+            "--",
+            os.fspath(subject),
+        ]
+        return with_warnings(_on_each(gpu, lambda one: call(words, gpus=[one])))
 
 
 def run(
     workload: PathLike,
-    settings: Mapping[str, object] | None = None,
+    settings: Settings | None = None,
     *,
-    gpu: PathLike = "rtx4090",
+    gpu: Gpus = "rtx4090",
     cache: Cache = "cold",
     exact: bool = False,
     check: bool = True,
     hazards: bool = True,
+    advice: bool = True,
     max_steps: int | None = None,
-) -> Result:
+) -> Results:
     """Simulates a built-in workload or a workload YAML. `settings` holds what `--set` takes."""
-    request = make_request(
-        gpu, settings or {}, cache, exact=exact, check=check, hazards=hazards, max_steps=max_steps
-    )
-    return with_warnings(Result.from_reports(wait_for(_native.start_run(os.fspath(workload), request))))
+    words = simulation_flags(cache, exact, check, hazards, max_steps) + flags(no_advice=not advice)
+    return _of_subject("run", workload, settings, gpu, words)
+
+
+def replay(
+    trace: PathLike,
+    settings: Settings | None = None,
+    *,
+    gpu: Gpus = "rtx4090",
+    cache: Cache = "cold",
+    exact: bool = False,
+) -> Results:
+    """Simulates a stored trace, of Memwarp or another tool."""
+    return _of_subject("replay", trace, settings, gpu, simulation_flags(cache, exact))
+
+
+def llm(
+    config: PathLike | Mapping[str, Any],
+    settings: Settings | None = None,
+    *,
+    gpu: Gpus = "rtx4090",
+    exact: bool = False,
+) -> Results:
+    """Tokens per second of a model, from its Hugging Face config as a file or a dict."""
+    with temporary_files() as files:
+        path = files.of_json(dict(config)) if isinstance(config, Mapping) else config
+        return _of_subject("llm", path, settings, gpu, simulation_flags(None, exact))
+
+
+def launch(
+    source: Any,
+    args: Arguments,
+    *,
+    grid: Shape,
+    block: Shape,
+    kernel: str = "",
+    shared: int | str = 0,
+    cluster: Shape | None = None,
+    defines: Settings | None = None,
+    include: Sequence[PathLike] = (),
+    expect: Mapping[str, Any] | None = None,
+    tolerance: float | None = None,
+    gpu: Gpus = "rtx4090",
+    settings: Settings | None = None,
+    cache: Cache = "cold",
+    exact: bool = False,
+    hazards: bool = True,
+    advice: bool = True,
+    max_steps: int | None = None,
+) -> Results:
+    """Runs a kernel, from CUDA or PTX text, a file or a CuPy RawKernel, and leaves its results in the arrays.
+
+    `args` is a tuple, or a dict in which an entry that has no parameter's name takes the first that is left.
+    An array is seen in C order, and None as null.
+    """
+    own = Kernel(source, args, grid, block, kernel, shared, cluster, defines, include, expect, tolerance)
+    latest: list[StagedArrays] = []
+
+    def arguments(_: int) -> _native.Arguments:
+        given, staged = own.stage(settings or {}, wants_results=True)
+        latest[:] = [staged]
+        return given
+
+    with temporary_files() as files:
+        words = ["run", *own.words(files), *simulation_flags(cache, exact, True, hazards, max_steps)]
+        words += [*flags(no_advice=not advice, set=as_assignments(settings)), "--", own.file]
+        results = _on_each(gpu, lambda one: call(words, gpus=[one], source=own.text, arguments=arguments))
+    for staged in latest:
+        staged.write_back()
+    return with_warnings(results)

@@ -1,13 +1,16 @@
 """Triton's kernels, from their own Python."""
 
 import contextlib
+import json
+import os
 from collections.abc import Iterator, Mapping
 from types import TracebackType
 
 from . import _native
+from ._command import PathLike, as_assignments
 from ._device import Device
-from ._result import Result
-from ._run import Cache, PathLike, make_request, with_warnings
+from ._result import Result, with_warnings
+from ._run import Cache, is_warm, step_limit
 
 
 @contextlib.contextmanager
@@ -16,7 +19,7 @@ def in_place_of_gpu(device: Device) -> Iterator[None]:
     from ._torch import torch_on_cpu
     from ._triton import triton_on
 
-    with torch_on_cpu(device.request.gpu, device.native.properties()), triton_on(device):
+    with torch_on_cpu(device), triton_on(device):
         yield
 
 
@@ -31,7 +34,8 @@ class Simulation:
     def result(self) -> Result:
         """Of all the launches so far, but for the trials of autotune and do_bench."""
         with self._device.lock:
-            return Result.from_reports(self._device.native.reports())
+            data, text, html = self._device.native.reports()
+        return Result(json.loads(data)["runs"][0], text, html)
 
     def __enter__(self) -> "Simulation":
         self._stack.enter_context(in_place_of_gpu(self._device))
@@ -55,5 +59,13 @@ def simulate(
     max_steps: int | None = None,
 ) -> Simulation:
     """For a `with` block in which Triton's kernels run on this GPU, and on tensors of the CPU."""
-    request = make_request(gpu, settings or {}, cache, exact=exact, hazards=hazards, max_steps=max_steps)
-    return Simulation(_native.ProgramRequest("triton", request))
+    return Simulation(
+        _native.ProgramRequest.make(
+            os.fspath(gpu),
+            as_assignments(settings),
+            warm=is_warm(cache),
+            exact=bool(exact),
+            hazards=bool(hazards),
+            max_steps=step_limit(max_steps),
+        )
+    )

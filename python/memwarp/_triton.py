@@ -3,9 +3,11 @@
 import contextlib
 import importlib
 import math
+import sys
 import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
 from typing import Any, NoReturn
 from unittest.mock import patch
 
@@ -86,7 +88,7 @@ class Driver:
         return _do_bench
 
     def get_device_interface(self) -> NoReturn:
-        raise _native.InputError("call do_bench as triton.testing.do_bench, or import it within simulate()")
+        raise _native.InputError("only triton.testing.do_bench and torch.cuda.Event can time a simulated GPU")
 
     def launcher_cls(self, source: Any, metadata: Any) -> Launcher:
         launcher = Launcher(source, metadata, _current_device)
@@ -122,6 +124,17 @@ def _own_choices(autotuner: Any) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def _replaced_everywhere(owner: ModuleType, name: str, replacement: object) -> Iterator[None]:
+    """Also in the modules that have imported it by name."""
+    original = getattr(owner, name)
+    with contextlib.ExitStack() as stack:
+        for module in list(sys.modules.values()):
+            if type(module) is ModuleType and vars(module).get(name) is original:
+                stack.enter_context(patch.object(module, name, replacement))
+        yield
+
+
+@contextlib.contextmanager
 def triton_on(device: Device) -> Iterator[None]:
     try:
         triton, testing = (importlib.import_module(name) for name in ("triton", "triton.testing"))
@@ -130,7 +143,8 @@ def triton_on(device: Device) -> Iterator[None]:
     driver = Driver(device)
     with (
         patch.object(triton.runtime.driver, "_active", driver),
-        patch.multiple(testing, do_bench=_do_bench, do_bench_cudagraph=_do_bench_graph),
+        _replaced_everywhere(testing, "do_bench", _do_bench),
+        _replaced_everywhere(testing, "do_bench_cudagraph", _do_bench_graph),
         _own_choices(triton.runtime.Autotuner),
     ):
         _drivers.append(driver)

@@ -1,7 +1,9 @@
 """Turns Triton's call of a compiled kernel into a launch."""
 
+import contextlib
 import functools
 import importlib
+import math
 import struct
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -39,7 +41,7 @@ def _descriptor(name: str, descriptor: Any, layout: dict[str, Any] | None, devic
         [stride * element_bytes for stride in strides[-2::-1]],
         layout["block_size"][::-1],
         element_bytes,
-        16 << layout["swizzle"] if layout["swizzle"] else 0,
+        layout["swizzle"],
         fills_with_nan,
     )
     return [tensor_map, *after]
@@ -56,7 +58,18 @@ def _parameters(name: str, kind: Any, value: Any, layouts: Iterator[Any], device
         return _descriptor(name, value, next(layouts, None), device)
     if kind.startswith("*"):
         return [_scalar("u64", 0 if value is None else device.address_of(name, value))]
-    return [_scalar(kind, value)]
+    return [_scalar(kind, device.translated(name, value) if kind in ("i64", "u64") else value)]
+
+
+def _scratch(blocks: int, metadata: Any) -> Any:
+    """From the script's own allocator, as on a GPU. None if the kernel needs none."""
+    if getattr(metadata, "profile_scratch_size", 0):
+        raise _native.InputError(f"{metadata.name} is instrumented for a profiler, which does not run")
+    if not metadata.global_scratch_size:
+        return None
+    allocator = importlib.import_module("triton.runtime._allocation")._allocator
+    allocate = allocator.get() if hasattr(allocator, "get") else allocator
+    return allocate(blocks * metadata.global_scratch_size, metadata.global_scratch_align, 0)
 
 
 @functools.cache
@@ -83,22 +96,29 @@ class Launcher:
         layouts = iter(metadata.tensordesc_meta or ())
         if on_enter is not None:
             on_enter(described)
-        with device.lock:
+        with device.lock, contextlib.ExitStack() as tables:
             kernel = device.kernel(self.ptx, metadata.name)
             device.forget_freed_tensors()
-            parameters = [
-                (str(name), data)
-                for (name, kind), value in zip(self._signature.items(), arguments, strict=True)
-                for data in _parameters(str(name), kind, value, layouts, device)
+            given = [
+                (str(name), *rest)
+                for name, *rest in zip(self._signature, self._signature.values(), arguments, strict=True)
             ]
-            if metadata.global_scratch_size or metadata.profile_scratch_size:
-                raise _native.InputError(
-                    f"{metadata.name} needs scratch memory, as for tl.make_tensor_descriptor, which does"
-                    " not run. Pass it a TensorDescriptor"
-                )
-            parameters += [("scratch", _scalar("u64", 0))] * 2
+            parameters = [
+                (one[0], data)
+                for one in given
+                for data in _parameters(one[0], one[1], one[2], layouts, device)
+            ]
+            for name, kind, value in given:
+                if kind in ("*i64", "*u64") and value is not None:
+                    tables.enter_context(device.with_device_addresses(name, value))
             blocks = [grid[0] * metadata.num_ctas, grid[1], grid[2]]
+            # Triton appends pointers of its own. The first is to where kernels make their descriptors.
+            scratch = _scratch(math.prod(blocks), metadata)
+            hidden = [0 if scratch is None else device.address_of("scratch", scratch), 0]
+            parameters += [("scratch", _scalar("u64", one)) for one in hidden][
+                : kernel.parameter_count - len(parameters)
+            ]
             threads = metadata.num_warps * metadata.warp_size
-            device.native.launch(kernel, blocks, threads, metadata.num_ctas, metadata.shared, parameters)
+            device.launch(kernel, blocks, threads, metadata.num_ctas, metadata.shared, parameters)
         if on_exit is not None:
             on_exit(described)

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import Array, Place
-
-Argument = Array | np.generic | int | float | None
+from ._arrays import Place
+from ._tensors import Array, as_array, type_name
 
 
 def _element_type(name: str, dtype: np.dtype[Any]) -> str:
     """As `--arg` spells it. Empty for records, and whatever else is only bytes to a kernel."""
-    if dtype.name == "bfloat16":
+    if type_name(dtype) == "bfloat16":
         return "bf16"
+    if type_name(dtype) != dtype.name:
+        return ""
     bits = 8 * dtype.itemsize // (2 if dtype.kind == "c" else 1)
     kind = {"b": "u", "u": "u", "i": "i", "f": "f", "c": "f", "m": "i", "M": "i"}.get(dtype.kind)
     if dtype.hasobject or not dtype.isnative or (kind and bits > 64):
@@ -34,29 +35,30 @@ def _by_value(name: str, dtype: np.dtype[Any], data: bytes) -> _native.Value:
     return _native.Value.array(name, element or "u8", data)
 
 
-def _literal(name: str, number: int | float) -> _native.Value:
+def _literal(name: str, number: int | float, given_name: str) -> _native.Value:
     if isinstance(number, float):
-        return _native.Value.scalar(name, "f64", np.float64(number).tobytes(), True)
+        return _native.Value.scalar(given_name, "f64", np.float64(number).tobytes(), True)
     if not -(2**63) <= number < 2**64:
         raise _native.InputError(f"{name} is a whole number that does not fit 64 bits")
     data = number.to_bytes(8, "little", signed=number < 0)
-    return _native.Value.scalar(name, "i64" if number < 0 else "u64", data, True)
+    return _native.Value.scalar(given_name, "i64" if number < 0 else "u64", data, True)
 
 
-def plain_value(name: str, argument: object) -> _native.Value:
-    """Anything but an array."""
+def plain_value(name: str, argument: object, given_name: str) -> _native.Value:
+    """Anything but an array. `name` is for messages, and `given_name` is empty if only its place counts."""
     if argument is None:
-        return _native.Value.null(name)
+        return _native.Value.null(given_name)
     if isinstance(argument, np.generic):
-        return _by_value(name, argument.dtype, argument.tobytes())
+        return _by_value(given_name, argument.dtype, argument.tobytes())
     if isinstance(argument, int | float):
-        return _literal(name, argument)
-    raise _native.InputError(f"{name} is a {type(argument).__name__}. Give a NumPy array or a number")
+        return _literal(name, argument, given_name)
+    raise _native.InputError(f"{name} is a {type(argument).__name__}. Give an array, a tensor or a number")
 
 
-def readable_array(name: str, array: Array) -> Array:
+def readable_array(name: str, tensor: object) -> Array:
+    array = as_array(name, tensor)
     _element_type(name, array.dtype)
-    return np.asarray(array)
+    return array
 
 
 def array_value(name: str, place: Place) -> _native.Value:

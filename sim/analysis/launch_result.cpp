@@ -30,6 +30,14 @@ ReadWrite logical_bytes(const Totals& totals, Space space) {
                      bytes(OpClass::kCopyIn))};
 }
 
+/// What a bulk copy loads from global memory it writes to shared memory, and the other way round.
+ReadWrite shared_bytes(const Totals& totals) {
+  const ReadWrite by_lanes = logical_bytes(totals, Space::kShared);
+  const auto in_bulk = [&](OpClass op) { return totals.sum(Counter::kLogicalBytes, op, Space::kGlobal); };
+  return {by_lanes.read + std::round(in_bulk(OpClass::kBulkStore) + totals.operand_bytes),
+          by_lanes.write + std::round(in_bulk(OpClass::kBulkLoad))};
+}
+
 Traffic traffic_of(const Totals& totals, int sector_bytes) {
   const ReadWrite global = logical_bytes(totals, Space::kGlobal);
   const ReadWrite local = logical_bytes(totals, Space::kLocal);
@@ -94,7 +102,7 @@ LaunchResult analyse(const GpuConfig& config, const LaunchInfo& launch, const La
                       .dirty_bytes_left = counts.dirty_bytes_left,
                       .metrics = evaluate({config, launch, counts, totals.all}, false),
                       .traffic = traffic_of(totals.all, config.sector_bytes),
-                      .shared_bytes = logical_bytes(totals.all, Space::kShared),
+                      .shared_bytes = shared_bytes(totals.all),
                       .buffers = buffer_results(config, launch, counts, totals),
                       .energy = energy_of(config, totals.all, counts.duration_ns),
                       .energy_uncertainty = config.energy.uncertainty,

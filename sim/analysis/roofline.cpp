@@ -27,11 +27,11 @@ Roofline::Level l1_level(const GpuConfig& config, const Totals& totals) {
   const auto without_constants = [&](Counter counter) {
     return totals.sum(counter) - totals.sum(counter, {}, Space::kConstant);
   };
-  const double bytes =
-      without_constants(Counter::kLogicalBytes) - totals.sum(Counter::kLogicalBytes, OpClass::kCopyIn);
+  const double bytes = without_constants(Counter::kLogicalBytes) -
+                       totals.sum(Counter::kLogicalBytes, OpClass::kCopyIn) + totals.operand_bytes;
   const double bank_bytes = config.sm.banks().row_bytes();
   const double bulk_bytes = totals.sum(Counter::kLogicalBytes, OpClass::kBulkLoad) +
-                            totals.sum(Counter::kLogicalBytes, OpClass::kBulkStore);
+                            totals.sum(Counter::kLogicalBytes, OpClass::kBulkStore) + totals.operand_bytes;
   const double wavefronts = without_constants(Counter::kWavefronts) + bulk_bytes / bank_bytes;
   const double bytes_per_cycle = std::max(bank_bytes, wavefronts > 0 ? bytes / wavefronts : 0);
   return {std::round(bytes), bytes_per_cycle * config.sm.count * config.sm.clock_mhz / 1000};

@@ -4,12 +4,21 @@ namespace memwarp {
 
 namespace {
 
+/// A warp's share is a quarter of B, and its 16 rows of A if the instruction's space says that A is shared.
+uint32_t shared_operand_bytes(const Instruction& product) {
+  constexpr uint32_t kMacsPerByteOfB = 32;
+  constexpr uint32_t kBytesOfA = 16 * 32;
+  return product.parameter / kMacsPerByteOfB + (product.memory.space == Space::kShared ? kBytesOfA : 0);
+}
+
 void add_to_class(const Instruction& instruction, const Figures<Execution>& executed, Totals& totals) {
   Totals::ClassCounts& counts = totals.classes[instruction.op];
   counts.warp_instructions += executed[Execution::kWarps];
   counts.operations += executed[Execution::kThreads] * instruction.operations;
   if (is_matrix_product(instruction.op))
     counts.tensor_macs += executed[Execution::kWarps] * instruction.parameter;
+  if (instruction.op == OpClass::kGroupTensor)
+    totals.operand_bytes += executed[Execution::kWarps] * shared_operand_bytes(instruction);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct Totals {
     double tensor_macs = 0;  ///< See Instruction::parameter.
   };
   std::map<OpClass, ClassCounts> classes;
+  double operand_bytes = 0;  ///< What `wgmma` reads from shared memory.
   /// A write-back of what an earlier launch wrote counts as a store.
   std::map<std::pair<OpClass, Space>, Figures<Counter>> accesses;
 

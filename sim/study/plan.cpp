@@ -12,7 +12,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json parameters_of(const FileLaunch& launch) {
+Json parameters_of(const FileLaunch& launch, const std::vector<Assignment>& settings) {
   Json parameters = Json::object();
   for (const std::string& define : launch.defines) {
     const size_t equals = define.find('=');
@@ -22,6 +22,7 @@ Json parameters_of(const FileLaunch& launch) {
   for (const auto& part : kLaunchShape) {
     if (!(launch.*part.field).empty()) parameters[part.key] = typed_setting(launch.*part.field);
   }
+  for (const auto& [key, value] : settings) parameters[key] = typed_setting(value);
   return parameters;
 }
 
@@ -29,7 +30,7 @@ ResolvedWorkload resolve(FileLaunch launch, const std::string& name,
                          const std::vector<Assignment>& settings) {
   if (is_kernel_file(name)) {
     for (const Assignment& setting : settings) launch.set(setting, name);
-    return {name, parameters_of(launch), file_workload(name, launch)};
+    return {name, parameters_of(launch, settings), file_workload(name, launch)};
   }
 
   if (launch != (is_workload_file(name) ? FileLaunch{.dumps = launch.dumps} : FileLaunch{})) {
@@ -149,7 +150,11 @@ Job make_job(const Plan& plan, size_t point) {
   // With several GPUs, the first one's run is the one that is saved.
   FileLaunch launch = plan.launch;
   if (point != 0) launch.dumps.clear();
-  job.workload = with_compression(resolve(launch, name, settings), job.compressible);
+  job.workload = with_compression(
+      plan.own_workload ? ResolvedWorkload{name, parameters_of(launch, settings),
+                                           plan.own_workload(plan, point % plan.cases.size(), settings)}
+                        : resolve(launch, name, settings),
+      job.compressible);
   return job;
 }
 

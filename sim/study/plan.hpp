@@ -25,6 +25,8 @@ struct Plan {
   std::vector<Case> cases{1};
   std::vector<std::string> varied_keys;
   std::vector<std::string> axes;  ///< As they were given to vary().
+  /// For a kernel whose arguments are in this process: its workload in that case, with those settings.
+  std::function<WorkloadBuilder(const Plan&, size_t case_index, const std::vector<Assignment>&)> own_workload;
 
   /// Multiplies the cases by the values of "KEY=A,B,C". A value may be a range: FIRST..LAST, with :STEP or
   /// :xFACTOR.

@@ -13,8 +13,8 @@
 
 namespace memwarp {
 
-// A program may end at any moment, so its runtime hands each result over at once, as a file. Each process has
-// a folder of them in the request's `results`.
+// A program may end at any moment, so its runtime hands each result over at once. Each process has
+// a file in the request's `results`.
 
 /// What became of a process's launches, timed or not.
 struct LaunchCensus {

@@ -7,8 +7,10 @@
 #include <optional>
 #include <utility>
 
+#include "common/interrupt.hpp"
 #include "hwmodels/config/loader.hpp"
 #include "sim/study/identity.hpp"
+#include "traces/ptx/compile/names.hpp"
 #include "traces/stream/block_store.hpp"
 
 namespace memwarp {
@@ -62,12 +64,13 @@ void ProgramRun::publish(RunResult news, const std::string& identity) {
   census_.kernels.clear();
 }
 
-bool ProgramRun::matches(const std::string& kernel) {
-  if (launched_.insert(kernel).second) census_.kernels.insert(kernel);
-  return kernel.find(request_.kernel) != std::string::npos;
+bool ProgramRun::matches(const ptx::CompiledKernel& kernel) {
+  if (launched_.insert(kernel.name).second) census_.kernels.insert(kernel.name);
+  return kernel.name.find(request_.kernel) != std::string::npos ||
+         ptx::source_name(kernel.function->name).find(request_.kernel) != std::string::npos;
 }
 
-bool ProgramRun::is_chosen(const std::string& kernel) {
+bool ProgramRun::is_chosen(const ptx::CompiledKernel& kernel) {
   const uint64_t number = census_.matching;
   const bool is_matching = matches(kernel);
   census_.matching += is_matching ? 1 : 0;
@@ -95,10 +98,13 @@ void ProgramRun::launch(const ptx::CompiledKernel& kernel, ptx::LoadedModule& mo
   require_occupancy(config_, launch->info());
   follow_host();
   try {
-    is_chosen(kernel.name) ? run_timed(launch, request) : run_untimed(*launch);
+    is_chosen(kernel) ? run_timed(launch, request) : run_untimed(*launch);
   } catch (const KernelFault&) {
     launcher_.take_launches();
     launcher_.add_findings(*launch);
+    throw;
+  } catch (const Interrupted&) {
+    launcher_.take_launches();
     throw;
   }
   managed_.pass_over_faults();
@@ -180,7 +186,7 @@ LinkUse ProgramRun::follow_launch(const KernelCode& code, const TraceSurvey& sur
   return link;
 }
 
-void ProgramRun::note_refused_launch(const std::string& kernel, const std::string& reason) {
+void ProgramRun::note_refused_launch(const ptx::CompiledKernel& kernel, const std::string& reason) {
   const bool is_first = matches(kernel) && ++census_.refused == 1;
   warn(reason);
   if (is_first) publish();

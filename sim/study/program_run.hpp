@@ -33,14 +33,14 @@ class ProgramRun {
   /// A launch that cannot start is an ImpossibleLaunch, and changes nothing.
   void launch(const ptx::CompiledKernel& kernel, ptx::LoadedModule& module,
               const ptx::LaunchRequest& request);
-  void note_refused_launch(const std::string& kernel, const std::string& reason);
+  void note_refused_launch(const ptx::CompiledKernel& kernel, const std::string& reason);
   void note_fault(const std::string& text);
   /// For a program that exits in order.
   void finish();
 
  private:
-  bool matches(const std::string& kernel);
-  bool is_chosen(const std::string& kernel);
+  bool matches(const ptx::CompiledKernel& kernel);
+  bool is_chosen(const ptx::CompiledKernel& kernel);
   void run_untimed(ptx::KernelLaunch& launch);
   void run_timed(const std::shared_ptr<ptx::KernelLaunch>& launch, const ptx::LaunchRequest& request);
   LinkUse follow_launch(const KernelCode& code, const TraceSurvey& survey);

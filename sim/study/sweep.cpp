@@ -1,5 +1,8 @@
 #include "sim/study/sweep.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <algorithm>
 #include <map>
 #include <span>
@@ -16,7 +19,14 @@
 namespace memwarp {
 
 std::string identity_of_tools(const Plan& plan) {
-  static const std::string program = ptx::file_digest("/proc/self/exe");
+  static const std::string program = [] {
+    // Under Python, this code is in a library. A program's own name is empty.
+    Dl_info unused;
+    link_map* file = nullptr;
+    dladdr1(reinterpret_cast<void*>(&identity_of_tools), &unused, reinterpret_cast<void**>(&file),
+            RTLD_DL_LINKMAP);
+    return ptx::file_digest(file != nullptr && *file->l_name != '\0' ? file->l_name : "/proc/self/exe");
+  }();
   if (plan.is_trace) return program;
   const ptx::Toolkit& toolkit = ptx::find_toolkit();
   const auto size = [](const fs::path& tool) { return tool.empty() ? 0 : fs::file_size(tool); };

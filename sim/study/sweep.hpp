@@ -31,6 +31,8 @@ nlohmann::ordered_json describe_sweep(const Plan& plan, const RunOptions& option
 /// stopped.
 class Journal {
  public:
+  /// One that keeps nothing.
+  Journal() = default;
   Journal(const Plan& plan, const RunOptions& options, Shard shard);
 
   /// Forgets the kept points if a file that they came from has changed. Otherwise those files count as read.

@@ -93,9 +93,7 @@ TEST(ExecSlow, ABuiltProgramRunsOrGetsItsRemedy) {
   // It holds compute_90 too, and checks that it runs compute_90a.
   EXPECT_THAT(built_with("-cudart shared -arch=sm_90a", "tests/programs/answers.cu", "--gpu h100").out,
               HasSubstr("all as on a GPU"));
-  // This one needs NVIDIA's own runtime to link.
-  EXPECT_THAT(built_with("-cudart none -l:libcudart.so.13 --default-stream per-thread").err,
-              HasSubstr("Build it without"));
+  EXPECT_THAT(built_with("-cudart shared --default-stream per-thread").out, HasSubstr("is 9"));
   EXPECT_THAT(built_with("").err, HasSubstr("-cudart shared"));
   EXPECT_THAT(built_with("-cudart shared -gencode arch=compute_89,code=sm_89").err, HasSubstr("no PTX"));
 }

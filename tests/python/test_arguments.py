@@ -50,7 +50,13 @@ def test_sizes_are_whole_numbers():
         return result.data["launches"][0]["grid"]
 
     assert blocks(grid=(1024 / 256, np.int64(2))) == [4, 2, 1]
-    for shape in [{"grid": 1000 / 256}, {"block": (8, 2.5)}, {"shared": 0.5}, {"shared": -1}, {"grid": "4"}]:
+    for shape in [
+        {"grid": 1000 / 256},
+        {"block": (8, 2.5)},
+        {"shared": 0.5},
+        {"shared": -1},
+        {"grid": "4.5"},
+    ]:
         with pytest.raises(InputError, match="whole number"):
             blocks(**shape)
 

@@ -9,6 +9,8 @@ import pytest
 import triton
 import triton.language as tl
 import triton_script
+from test_control import interrupt
+from triton.testing import do_bench
 from triton.tools.tensor_descriptor import TensorDescriptor
 from triton_script import Tensor, gather
 
@@ -103,3 +105,63 @@ def test_exec_runs_a_script_unchanged(tmp_path):
     (run,) = json.loads((tmp_path / "r.json").read_text())["runs"]
     assert [launch["kernel"] for launch in run["launches"]] == ["gather"]
     assert (run["advice"][0]["kind"], Path(run["advice"][0]["file"]).name) == ("uncoalesced", SCRIPT.name)
+
+
+@triton.jit
+def double_own_tiles(x, y):
+    source = tl.make_tensor_descriptor(x, [24, 64], [64, 1], [16, 32])
+    target = tl.make_tensor_descriptor(y, [24, 64], [64, 1], [16, 32])
+    double_tiles(source, target)
+
+
+def test_a_kernel_makes_its_own_descriptors():
+    x, y = floats(24 * 64), floats(24 * 64)
+    triton.set_allocator(lambda size, alignment, stream: Tensor(np.zeros(size, np.uint8)))
+    with memwarp.simulate(gpu="h100") as session:
+        double_own_tiles[(2, 2)](x, y)
+    assert np.array_equal(y.array, 2 * x.array)
+    assert session.result.data["launches"][0]["shared_bytes"]["write"] >= 2 * x.array.nbytes
+
+
+def test_a_do_bench_that_was_imported_earlier_is_simulated_too():
+    x, y = floats(256), floats(256)
+    with memwarp.simulate():
+        assert 0 < do_bench(lambda: gather[(1,)](x, y, 256, 1.0, STRIDE=1)) < 0.01
+
+
+@triton.jit
+def count_up(x, rounds):
+    for _ in range(rounds):
+        tl.atomic_add(x + tl.arange(0, 128), 1.0)
+
+
+def test_ctrl_c_ends_a_launch_and_the_next_one_works():
+    x = Tensor(np.zeros(128, np.float32))
+    with memwarp.simulate(hazards=False):
+        count_up[(1,)](x, 16)
+        interrupt(lambda: count_up[(1 << 30,)](x, 1024))
+        x.array[:] = 0
+        count_up[(1,)](x, 16)
+    assert (x.array == 16).all()
+
+
+@triton.jit
+def add_from_table(table, out):
+    at = tl.arange(0, 64)
+    first = tl.load(table).to(tl.pointer_type(tl.float32))
+    second = tl.load(table + 1).to(tl.pointer_type(tl.float32))
+    tl.store(out + at, tl.load(first + at) + tl.load(second + at))
+
+
+def test_pytorch_scripts_that_ask_for_cuda():
+    torch = pytest.importorskip("torch")
+    with memwarp.simulate(gpu="h100") as session, torch.cuda.device(0):
+        assert torch.cuda.is_available() and torch.cuda.get_device_capability() == (9, 0)
+        a, b, out = (torch.rand(128, device="cuda") for _ in range(3))
+        table = torch.tensor([a.data_ptr(), b[64:].data_ptr()]).cuda()
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        start.record()
+        add_from_table[(1,)](table, out)
+        end.record()
+    assert torch.equal(out[:64], a[:64] + b[64:]) and table[0] == a.data_ptr()
+    assert session.result.time_us <= 1000 * start.elapsed_time(end) < session.result.time_us + 5

@@ -59,7 +59,7 @@ void AccelSimLines::read_header_line(std::string_view key, std::string_view valu
     if (!parsed) fail(fmt::format("'{}' is no value for {}", value, key));
     return *parsed;
   };
-  if (key == "kernel name") launch.kernel = ptx::source_name(std::string(value));
+  if (key == "kernel name") launch.kernel = ptx::readable_name(std::string(value));
   if (key == "grid dim") launch.grid = require(parse_triple(value));
   if (key == "block dim") launch.block = require(parse_triple(value));
   if (key == "shmem")

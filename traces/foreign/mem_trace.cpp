@@ -126,7 +126,7 @@ class MemTrace : public TraceSource {
     // A template's arguments may hold " - " too.
     const std::string_view name = field("Kernel name", " - grid launch id ");
     const LaunchInfo launch{
-        .kernel = ptx::source_name(std::string(name)),
+        .kernel = ptx::readable_name(std::string(name)),
         .grid = triple("grid size"),
         .block = triple("block size"),
         .registers_per_thread = static_cast<int>(std::min<uint64_t>(number("nregs", 0), 255)),

@@ -40,6 +40,17 @@ void validate_request(const CompiledKernel& kernel, const LaunchRequest& request
   }
 }
 
+/// An estimate must not make impossible a launch that ptxas may well have fitted.
+void estimate_resources(const CompiledKernel& kernel, const Program& program, LaunchInfo& info) {
+  constexpr uint64_t kRegistersOfBlock = 65536;
+  const uint64_t threads =
+      round_up<uint64_t>(std::max(info.block.count(), kernel.function->max_threads), 128);
+  info.registers_per_thread = std::min({program.estimated_registers, kernel.max_registers.value_or(INT32_MAX),
+                                        static_cast<int>(kRegistersOfBlock / threads / 8 * 8)});
+  for (const BufferInfo& variable : program.shared_variables)
+    info.static_shared_bytes = variable.address + variable.bytes;
+}
+
 }  // namespace
 
 KernelLaunch::KernelLaunch(const CompiledKernel& kernel, LoadedModule& module, const DeviceMemory& memory,
@@ -66,6 +77,7 @@ KernelLaunch::KernelLaunch(const CompiledKernel& kernel, LoadedModule& module, c
            .code = program_->code,
            .cluster = cluster_of(kernel, request),
            .blocks_wait = program_->polls_global_memory};
+  if (program_->estimated_registers != 0) estimate_resources(kernel, *program_, info_);
   if (!info_.shared_variables.empty() && info_.shared_variables.back().bytes == 0)
     info_.shared_variables.back().bytes = request.dynamic_shared_bytes;
 

@@ -6,12 +6,18 @@
 
 namespace memwarp::ptx {
 
-/// What `cuTensorMapEncodeTiled` puts into a CUtensorMap. The real layout is not public, and no kernel reads
-/// it.
+/// What `cuTensorMapEncodeTiled` puts into a CUtensorMap. The real layout is not public, and kernels change
+/// it only through `tensormap`.
 struct TensorMap {
   static constexpr uint32_t kMaxRank = 5;
   static constexpr uint32_t kMagic = 0x544d'4150;
   static constexpr size_t kEncodedBytes = 128;
+  static constexpr uint8_t kAlignment = 64;
+
+  /// For a mode from 0 to 3, as the driver, PTX and Triton all number them.
+  static constexpr uint8_t swizzle_bytes_of(uint64_t mode) {
+    return static_cast<uint8_t>(mode == 0 ? 0 : 16 << mode);
+  }
 
   uint64_t address = 0;
   std::array<uint64_t, kMaxRank> sizes{};             ///< In elements, the innermost first.

@@ -7,6 +7,9 @@
 
 namespace memwarp::ptx {
 
+/// Beside PyTorch, pip installs compilers and headers of different minor versions.
+constexpr const char* kMixedToolkit = "-DCCCL_DISABLE_CTK_COMPATIBILITY_CHECK";
+
 /// What either compiler is asked. Folders are absolute.
 struct CompileJob {
   KernelSource source;
@@ -14,6 +17,7 @@ struct CompileJob {
   fs::path own_folder;  ///< Where the source's `#include "NAME"` looks first. Empty for a built-in one.
   std::vector<fs::path> include_folders;
   std::string debug_flag = "-lineinfo";
+  std::vector<fs::path> late_folders;  ///< For nvcc, which looks there after the toolkit's own.
 
   std::string source_path() const { return own_folder / fs::path(source.name).filename(); }
 };

@@ -145,9 +145,17 @@ CompiledKernel assemble(const std::shared_ptr<const Module>& module, const Kerne
   CompiledKernel compiled{.module = module,
                           .function = &select_kernel(*module, kernel, source.name),
                           .source_file = source.name,
-                          .architecture = architecture};
+                          .architecture = architecture,
+                          .max_registers = source.max_registers};
   const std::string& symbol = compiled.function->name;
-  compiled.name = source_name(symbol);
+  compiled.name = readable_name(symbol);
+  if (find_toolkit().ptxas.empty()) {
+    assembly_target(*module, architecture, compiled.warnings);
+    compiled.warnings.emplace_back(
+        "no CUDA toolkit was found, so registers and instructions are estimated from the PTX, without "
+        "spills. Expect too long a time, and perhaps another occupancy");
+    return compiled;
+  }
   Assembly job{&ptx, module->name};
   job.command = {find_toolkit().ptxas, "-v", "-lineinfo",
                  "-arch=" + assembly_target(*module, architecture, compiled.warnings)};

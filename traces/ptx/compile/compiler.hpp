@@ -9,7 +9,7 @@ namespace memwarp::ptx {
 
 struct MachineCode;
 
-/// What ptxas reports of a kernel.
+/// What ptxas reports of a kernel. All are zero where there is no ptxas.
 struct KernelResources {
   int registers = 0;
   uint32_t shared_bytes = 0;
@@ -27,7 +27,8 @@ struct CompiledKernel {
   KernelResources resources;
   std::string cubin;  ///< What a real GPU would run. It may hold other kernels too.
   std::vector<std::string> warnings;
-  std::shared_ptr<const std::string> source_text;   ///< Null unless it was compiled from CUDA here.
+  std::shared_ptr<const std::string> source_text;  ///< Null unless it was compiled from CUDA here.
+  std::optional<int> max_registers;
   std::shared_ptr<const MachineCode> machine_code;  ///< Null if the cubin could not be disassembled.
 };
 

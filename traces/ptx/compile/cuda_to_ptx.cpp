@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "common/error.hpp"
+#include "common/process.hpp"
 #include "common/text.hpp"
 #include "traces/ptx/compile/cache.hpp"
 #include "traces/ptx/compile/compiled_files.hpp"
+#include "traces/ptx/compile/libraries.hpp"
 #include "traces/ptx/compile/macros.hpp"
 #include "traces/ptx/compile/nvcc.hpp"
 #include "traces/ptx/compile/nvrtc.hpp"
@@ -36,6 +38,17 @@ CompileJob job_for(const KernelSource& source, const std::string& kernel, int ar
   return job;
 }
 
+Compilation compile_extension(CompileJob job) {
+  job.late_folders = pytorch_include_folders();
+  if (job.late_folders.empty())
+    throw InputError(
+        "{} includes PyTorch's headers, and '{}' has no PyTorch. Set MEMWARP_PYTHON to a Python that has",
+        job.source.name, find_python());
+  // A PyTorch for the CPU lacks one generated header of those for CUDA.
+  return compile_with_nvcc(
+      job, {"-ptx", "-DTORCH_EXTENSION_NAME=extension", "-DC10_CUDA_NO_CMAKE_CONFIGURE_FILE"});
+}
+
 /// What a compiler made, and from which headers.
 struct Product {
   Compilation compilation;
@@ -44,7 +57,13 @@ struct Product {
 
 class CachedCompiler {
  public:
-  explicit CachedCompiler(CompileJob job) : job_(std::move(job)) {}
+  explicit CachedCompiler(CompileJob job) : job_(std::move(job)) {
+    if (find_toolkit().ptxas.empty())
+      throw InputError(
+          "{}: no CUDA toolkit found. pip installs one with Memwarp, and './dev build' does too; or set "
+          "MEMWARP_CUDA_HOME to the folder that holds bin/ptxas",
+          job_.source.name);
+  }
 
   std::string ptx() const {
     return once("ptx", [&] {
@@ -57,7 +76,9 @@ class CachedCompiler {
         if (toolkit.nvcc.empty() || (product.compilation.succeeded && !nvcc_may_differ(product)))
           return product;
       }
-      return describe(compile_with_nvcc(job_, {"-ptx"}));
+      Compilation compilation = compile_with_nvcc(job_, {"-ptx"});
+      if (misses_pytorch(compilation.log)) compilation = compile_extension(job_);
+      return describe(std::move(compilation));
     });
   }
 
@@ -65,9 +86,19 @@ class CachedCompiler {
     return once("program", [&] {
       const TemporaryFolder scratch;
       fs::create_symlink(runtime, scratch.path() / "libcudart.so");
-      Product product =
-          describe(compile_with_nvcc(job_, {"-O2", "--extended-lambda", "-cudart=none", "-cudadevrt=none",
-                                            "-L" + scratch.path().string(), "-lcudart"}));
+      std::vector<std::string> options{"-O2",
+                                       "--extended-lambda",
+                                       "-cudart=none",
+                                       "-cudadevrt=none",
+                                       "-L" + scratch.path().string(),
+                                       "-lcudart",
+                                       "-Xlinker=--allow-shlib-undefined"};
+      // nvcc includes the runtime's header before the source, which the other macros are put in front of.
+      if (std::ranges::any_of(job_.source.defines, [](const std::string& define) {
+            return define.starts_with("CUDA_API_PER_THREAD_DEFAULT_STREAM");
+          }))
+        options.emplace_back("--default-stream=per-thread");
+      Product product = describe(compile_with_nvcc(job_, options));
       if (std::string& log = product.compilation.log;
           log.find("undefined reference to `cu") != std::string::npos) {
         log +=

@@ -9,7 +9,7 @@
 #include "common/error.hpp"
 #include "common/inputs.hpp"
 #include "traces/ptx/compile/cache.hpp"
-#include "traces/ptx/compile/toolkit.hpp"
+#include "traces/ptx/compile/libraries.hpp"
 
 namespace memwarp::ptx {
 namespace {
@@ -45,18 +45,6 @@ std::string size_and_date(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return {};
   return fmt::format("{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
-
-bool is_library_file(const fs::path& path) {
-  static const std::vector<std::string> roots = [] {
-    std::vector<std::string> found{"/usr/include/", "/usr/lib/gcc/"};
-    for (const fs::path& folder : find_toolkit().include_folders)
-      found.push_back(fs::weakly_canonical(folder) / "");
-    return found;
-  }();
-  std::error_code ignored;
-  const std::string real = fs::canonical(path, ignored);
-  return std::ranges::any_of(roots, [&](const std::string& root) { return real.starts_with(root); });
 }
 
 /// Whatever stands in quotes or angle brackets without a space.
@@ -98,7 +86,7 @@ std::string file_version(const fs::path& path) try {
 }
 
 void FileSet::add_header(const std::string& path, fs::file_time_type start) {
-  if (is_library_file(path)) {
+  if (is_installed_header(path)) {
     library_files[path] = size_and_date(path);
     return;
   }

@@ -71,6 +71,7 @@ class NvccRun {
                                      job_->debug_flag,
                                      "-std=c++20",
                                      "-Xcudafe=-w",
+                                     kMixedToolkit,
                                      "--expt-relaxed-constexpr",
                                      fmt::format("-gencode=arch={0},code={0}", job_->target),
                                      "-o",
@@ -78,6 +79,8 @@ class NvccRun {
                                      file("source.cu")};
     command.insert(command.end(), options.begin(), options.end());
     for (const fs::path& folder : job_->include_folders) command.push_back("-I" + link_to(folder));
+    for (const fs::path& folder : job_->late_folders)
+      command.push_back("-Xcompiler=-idirafter," + link_to(folder));
     const std::string including = text_that_includes_source();
     write_file(file("source.cu"), including.empty() ? with_macros(job_->source) : including);
     if (including.empty() && !job_->own_folder.empty())
@@ -172,8 +175,9 @@ CompilerEnvironment::CompilerEnvironment() {
     }
   }
   if (!flags.empty()) identity += flags + fs::current_path().string();
-  for (const char* name : {"NVCC_CCBIN", "NV_NVVM_VERSION", "GCC_EXEC_PREFIX", "COMPILER_PATH", "LIBRARIES",
-                           "LIBRARY_PATH", "SOURCE_DATE_EPOCH"})
+  for (const char* name :
+       {"NVCC_CCBIN", "NV_NVVM_VERSION", "GCC_EXEC_PREFIX", "COMPILER_PATH", "LIBRARIES", "LIBRARY_PATH",
+        "SOURCE_DATE_EPOCH", "MEMWARP_PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX"})
     identity += fmt::format("\n{}={}", name, variable_value(name));
   const std::string chosen = variable_value("NVCC_CCBIN");
   const std::string name = chosen.empty() ? "gcc" : chosen;

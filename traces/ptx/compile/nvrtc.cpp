@@ -76,7 +76,7 @@ Compilation compile_with_nvrtc(const CompileJob& job) {
   const FileHandle listing(fdopen(memfd_create("listing", MFD_CLOEXEC), "rb"));
   if (!listing) throw InputError("cannot start NVRTC: {}", std::strerror(errno));
   const std::string listing_path = path_of_open_file(listing);
-  std::vector<std::string> options{"-arch=" + job.target, job.debug_flag, "-std=c++20",
+  std::vector<std::string> options{"-arch=" + job.target, job.debug_flag, "-std=c++20", kMixedToolkit,
                                    "-Xcudafe=--list=" + listing_path};
   for (const auto* folders : {&job.include_folders, &find_toolkit().include_folders}) {
     for (const fs::path& folder : *folders) options.push_back("-I" + folder.string());

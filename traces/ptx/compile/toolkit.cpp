@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "common/error.hpp"
+#include <fmt/format.h>
 #include "common/process.hpp"
 
 namespace memwarp::ptx {
@@ -58,9 +58,7 @@ Toolkit locate() {
     }
     return toolkit;
   }
-  throw InputError(
-      "no CUDA toolkit found. './dev build' installs one, or set MEMWARP_CUDA_HOME to the folder that holds "
-      "bin/ptxas");
+  return {};
 }
 
 }  // namespace

@@ -7,7 +7,8 @@
 
 namespace memwarp::ptx {
 
-/// The parts of the CUDA toolkit that Memwarp uses. All but `ptxas` are empty if they are missing.
+/// The parts of the CUDA toolkit that Memwarp uses. Each is empty if it is missing, and all are if `ptxas`
+/// is.
 struct Toolkit {
   fs::path ptxas;
   fs::path nvcc;

@@ -80,6 +80,7 @@ struct Program {
   KernelCode code;
   std::vector<BufferInfo> shared_variables;  ///< The last has no size if it is the dynamic one.
   uint32_t local_bytes = 0;
+  int estimated_registers = 0;  ///< Zero if ptxas has counted them.
   bool data_dependent = false;  ///< Whether an address, a branch or a printf depends on loaded data.
   bool polls = false;
   bool polls_global_memory = false;

@@ -121,11 +121,11 @@ class Copy {
   }
 
   void copy_box() {
-    constexpr uint8_t kMapAlignment = 64;
     constexpr uint32_t kBoxAlignment = 128;
     TensorMap map;
     std::memcpy(static_cast<void*>(&map),
-                locate(Space::kGeneric, source(), TensorMap::kEncodedBytes, kMapAlignment), sizeof map);
+                locate(Space::kGeneric, source(), TensorMap::kEncodedBytes, TensorMap::kAlignment),
+                sizeof map);
     if (!map.fault().empty()) fail(fmt::format("a bad tensor map: {}", map.fault()));
     if (map.rank != form_.rank)
       fail(fmt::format("the tensor map has {} dimensions, and the copy {}", map.rank, form_.rank));

@@ -14,7 +14,8 @@ std::unordered_multimap<std::string_view, Opcode> all_opcodes() {
                             float_opcodes,      integer_opcodes,        logic_opcodes,
                             matrix_opcodes,     memory_opcodes,         memory_barrier_opcodes,
                             move_opcodes,       packed_integer_opcodes, special_function_opcodes,
-                            warp_opcodes,       wgmma_opcodes,          wmma_opcodes}) {
+                            tensor_map_opcodes, warp_opcodes,           wgmma_opcodes,
+                            wmma_opcodes}) {
     for (const Opcode& opcode : family()) all.emplace(opcode.name, opcode);
   }
   return all;

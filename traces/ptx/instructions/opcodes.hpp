@@ -32,6 +32,7 @@ std::vector<Opcode> memory_barrier_opcodes();
 std::vector<Opcode> move_opcodes();
 std::vector<Opcode> packed_integer_opcodes();
 std::vector<Opcode> special_function_opcodes();
+std::vector<Opcode> tensor_map_opcodes();
 std::vector<Opcode> warp_opcodes();
 std::vector<Opcode> wgmma_opcodes();
 std::vector<Opcode> wmma_opcodes();

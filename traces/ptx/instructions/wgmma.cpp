@@ -251,7 +251,7 @@ void decode_group_product(Decoder& d) {
           .cost = cost_of(OpClass::kGroupTensor),
           .mode = (columns / 4 + (from_registers ? 0 : kRows)) * kDepthBytes,
           .effect = Effect::kOrdered,
-          .memory = {Space::kShared},
+          .memory = from_registers ? MemoryInfo{} : MemoryInfo{Space::kShared},
           .parameter = kRows * columns * kDepthBytes / 2,
           .operations = static_cast<uint16_t>(columns * a.depth())});
 }

@@ -74,8 +74,9 @@ struct Node {
 
   MemoryInfo memory;  ///< Set if `memory.bytes` is. The address is the first input plus `offset`.
   int64_t offset = 0;
-  bool synchronises = false;    ///< Reads what another thread may be about to write.
-  bool reads_untraced = false;  ///< Its outputs depend on memory, though it is no access.
+  bool synchronises = false;     ///< Reads what another thread may be about to write.
+  bool reads_untraced = false;   ///< Its outputs depend on memory, though it is no access.
+  bool writes_untraced = false;  ///< It changes memory that later addresses come from.
   bool prints = false;
   uint32_t parameter = 0;   ///< See Instruction.
   uint16_t operations = 0;  ///< Likewise.

@@ -23,6 +23,7 @@ std::unique_ptr<Program> lower(const CompiledKernel& kernel, LoadedModule& modul
     fold(unit, constant_space_bytes);
   }
   merge_shared_accesses(unit);
+  if (kernel.resources.registers == 0) program->estimated_registers = estimate_registers(unit);
   if (code != nullptr) {
     retry_atomics(unit, *code);
     predicate_branches(unit, *code);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/files.hpp"
-#include "traces/ptx/compile/toolkit.hpp"
+#include "traces/ptx/compile/libraries.hpp"
 
 namespace memwarp::ptx {
 
@@ -33,23 +33,27 @@ bool SourceMap::is_library(uint32_t index) {
   const auto [entry, added] = is_library_.try_emplace(index);
   if (!added) return entry->second;
   const std::string name = file_name(index);
-  std::error_code ignored;
-  const std::string real_path = fs::weakly_canonical(name, ignored);
-  const auto holds = [&](const fs::path& folder) {
-    return real_path.starts_with((fs::weakly_canonical(folder, ignored) / "").string());
+  entry->second = name != source_file_ && is_library_source(name);
+  return entry->second;
+}
+
+bool SourceMap::is_installed(uint32_t index) {
+  const auto [entry, added] = is_installed_.try_emplace(index);
+  const auto is_built_in = [](const std::string& name) {
+    return name.find("__nv_nvrtc") != std::string::npos;
   };
-  // NVRTC's built-in header is no file, and PTX from elsewhere names a toolkit that is not here.
-  entry->second =
-      name != source_file_ &&
-      (std::ranges::any_of(find_toolkit().include_folders, holds) || holds("/usr/include") ||
-       name.find("__nv_nvrtc") != std::string::npos || name.find("/targets/") != std::string::npos);
+  if (added) entry->second = is_built_in(file_name(index)) || is_installed_header(file_name(index));
   return entry->second;
 }
 
 SourceLine SourceMap::locate(const Statement& statement) {
   if (!statement.location) return {intern(module_->name), statement.ptx_line};
   const Location* location = &module_->locations[*statement.location];
-  while (location->inlined_at && is_library(location->file))
+  const Location* users = location;
+  while (users->inlined_at && is_library(users->file)) users = &module_->locations[*users->inlined_at];
+  if (!is_library(users->file)) location = users;
+  // A kernel that is all a library's keeps that library's lines, but not those of the toolkit's intrinsics.
+  while (location != users && is_installed(location->file))
     location = &module_->locations[*location->inlined_at];
   return {intern(file_name(location->file)), location->line};
 }

@@ -5,7 +5,7 @@
 
 namespace memwarp::ptx {
 
-/// Finds the line of the user's code behind each statement. Code from the toolkit's headers counts towards
+/// Finds the line of the user's code behind each statement. Code from a library counts towards
 /// the line that it was inlined into.
 class SourceMap {
  public:
@@ -22,11 +22,13 @@ class SourceMap {
   uint32_t intern(const std::string& file);
   std::string file_name(uint32_t index) const;
   bool is_library(uint32_t index);
+  bool is_installed(uint32_t index);
 
   const Module* module_;
   std::string source_file_;
   std::vector<std::string> files_;
   std::map<uint32_t, bool> is_library_;
+  std::map<uint32_t, bool> is_installed_;
 };
 
 }  // namespace memwarp::ptx

@@ -113,7 +113,7 @@ AddressSlice::AddressSlice(const Unit& unit, const DataFlow& flow) : needed_(uni
     for (const Node& node : block.nodes) {
       std::ranges::copy(steering_inputs(node), std::back_inserter(pending));
       // The arguments of printf and assert pass through memory.
-      depends_on_data_ = depends_on_data_ || node.prints;
+      depends_on_data_ = depends_on_data_ || node.prints || node.writes_untraced;
     }
   }
   while (!pending.empty()) {

@@ -43,6 +43,8 @@ void mark_waits(Unit& unit, Program& program);
 void adopt_machine_code(Unit& unit, const MachineCode& code, Program& program);
 /// Where those are not known, gives it its nodes' costs.
 void estimate_instructions(Unit& unit, Program& program);
+/// From the most values that are live at once, for where there is no ptxas to ask.
+int estimate_registers(Unit& unit);
 /// Allocates rows and writes the operations to execute and the instructions to time.
 void emit(Unit& unit, Program& program);
 

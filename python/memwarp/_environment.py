@@ -1,12 +1,13 @@
-"""Finds the CUDA toolkit that pip installs beside this package."""
+"""Tells the C++ side of this Python, and of the CUDA toolkit that pip installs beside this package."""
 
 import os
 import sys
 from pathlib import Path
 
 
-def prefer_wheels() -> None:
-    """Leaves a toolkit that the user has named as it is."""
+def prefer_own_tools() -> None:
+    """Leaves those that the user has named as they are."""
+    os.environ.setdefault("MEMWARP_PYTHON", sys.executable)
     for folder in sys.path:
         home = Path(folder).absolute() / "nvidia" / "cu13"
         if (home / "bin" / "ptxas").exists() and (home / "lib" / "libnvrtc.so.13").exists():
