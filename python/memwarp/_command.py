@@ -4,14 +4,13 @@ import math
 import numbers
 import operator
 import os
-import sys
 import threading
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
 from . import _native
+from ._progress import wait_until
 
 PathLike = str | os.PathLike[str]
 Gpus = PathLike | Iterable[PathLike]
@@ -47,37 +46,6 @@ def flags(**values: object) -> list[str]:
             elif one is not None and one is not False and one != "":
                 words += [flag, str(one)] if len(name) == 1 else [f"{flag}={one}"]
     return words
-
-
-class _Progress:
-    """A bar on standard error, at a terminal or in a notebook, once the work has taken a while."""
-
-    def __init__(self) -> None:
-        self._due = time.monotonic() + 0.5
-        self._shown = ""
-
-    def show(self, share: float) -> None:
-        if time.monotonic() < self._due or threading.current_thread() is not threading.main_thread():
-            return
-        if "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty()):
-            self._due = time.monotonic() + 0.2
-            self._shown = f"simulating [{'#' * int(40 * share):<40}] {share:4.0%}"
-            print(end=f"\r{self._shown}", file=sys.stderr, flush=True)
-
-    def erase(self) -> None:
-        if self._shown:
-            print(end=f"\r{' ' * len(self._shown)}\r", file=sys.stderr, flush=True)
-
-
-def wait_until(step: Callable[[], float | None]) -> None:
-    """`step` waits a moment, and gives the share that is done, or None at the end. Python handles signals
-    between the steps."""
-    progress = _Progress()
-    try:
-        while (share := step()) is not None:
-            progress.show(share)
-    finally:
-        progress.erase()
 
 
 def call(

@@ -13,7 +13,9 @@ _JUDGING_FLAGS = ("--require", "--expect", "--each-lane")
 
 def _as_html(report: Report, verdict: str) -> str:
     """The text comes first, for a notebook that is not trusted runs no scripts."""
-    text = f'<pre style="white-space:pre;overflow-x:auto">{html.escape(report.text)}</pre>'
+    text = (
+        f'<pre style="font-family:monospace;white-space:pre;overflow-x:auto">{html.escape(report.text)}</pre>'
+    )
     color = "#d33" if report.failures else "#293"
     banner = f'<pre style="border-left:4px solid {color};padding-left:8px">{html.escape(verdict)}</pre>'
     frame = report._repr_html_()

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from . import _native
-from ._command import Gpus, PathLike, as_assignments, as_list, as_text, call, flags, wait_until
+from ._command import Gpus, PathLike, as_assignments, as_list, as_text, call, flags
 from ._kernel import Kernel
+from ._progress import wait_until
 from ._result import HazardWarning, Result, table_of, warn
 from ._run import Cache, Settings, simulation_flags
 from ._tensors import is_tensor, temporary_files

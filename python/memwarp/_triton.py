@@ -142,11 +142,12 @@ def triton_on(device: Device) -> Iterator[None]:
         raise _native.InputError(f"Triton is needed, and this Python has {str(error).lower()}") from None
     driver = Driver(device)
     with (
-        patch.object(triton.runtime.driver, "_active", driver),
+        patch.dict(vars(triton.runtime.driver)),
         _replaced_everywhere(testing, "do_bench", _do_bench),
         _replaced_everywhere(testing, "do_bench_cudagraph", _do_bench_graph),
         _own_choices(triton.runtime.Autotuner),
     ):
+        triton.runtime.driver.set_active(driver)
         _drivers.append(driver)
         try:
             yield

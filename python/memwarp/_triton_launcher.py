@@ -27,12 +27,16 @@ def _descriptor(name: str, descriptor: Any, layout: dict[str, Any] | None, devic
     """With no `layout`, the GPU has no TMA and the kernel takes the descriptor apart."""
     address = device.address_of(name, descriptor.base)
     shape, strides = list(descriptor.shape), list(descriptor.strides)
-    fills_with_nan = descriptor.padding == "nan"
+    # A Triton that has no such option passes no switch for it.
+    options = {
+        key: getattr(descriptor, key) for key in ("padding", "round_f32_to_tf32") if hasattr(descriptor, key)
+    }
+    fills_with_nan, rounds = options.get("padding") == "nan", options.get("round_f32_to_tf32")
     after = [*(_scalar("i32", size) for size in shape), *(_scalar("i64", stride) for stride in strides)]
     if layout is None:
-        switches = (_scalar("i1", is_on) for is_on in (fills_with_nan, descriptor.round_f32_to_tf32))
+        switches = (_scalar("i1", is_on) for is_on in (fills_with_nan, rounds)[: len(options)])
         return [*(_scalar("i64", number) for number in (address, *shape, *strides)), *switches, *after]
-    if layout["fp4_padded"] or layout.get("is_im2col") or descriptor.round_f32_to_tf32:
+    if layout["fp4_padded"] or layout.get("is_im2col") or rounds:
         raise _native.InputError(f"{name}: descriptors that pad fp4, round to tf32 or use im2col do not run")
     element_bytes = layout["elem_size"]
     tensor_map = _native.tensor_map(
@@ -118,7 +122,7 @@ class Launcher:
             parameters += [("scratch", _scalar("u64", one)) for one in hidden][
                 : kernel.parameter_count - len(parameters)
             ]
-            threads = metadata.num_warps * metadata.warp_size
+            threads = metadata.num_warps * metadata.target.warp_size
             device.launch(kernel, blocks, threads, metadata.num_ctas, metadata.shared, parameters)
         if on_exit is not None:
             on_exit(described)

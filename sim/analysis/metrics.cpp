@@ -209,7 +209,7 @@ void add_stall_metrics(Table& table) {
          "ratio", fmt::format("Cycles per instruction {}", kMeanings[index]), kLaunch, [=](In in) {
            return ratio(in.totals.warp_time[state], in.totals.warp_time[WarpState::kSelected]);
          }});
-    table.push_back({fmt::format("smsp__warps_issue_stalled_{}.sum", warp_state_name(state)), "",
+    table.push_back({fmt::format("smsp__warps_issue_stalled_{}.sum", warp_state_name(state)), "cycles",
                      fmt::format("Cycles of all warps {}", kMeanings[index]), kLineToo, [=](In in) {
                        return in.totals.warp_time[state] / kTimePerNs * in.config.sm.clock_mhz / 1000;
                      }});

@@ -85,6 +85,16 @@ TEST(ReadyMadePtx, RunsWithNoToolkitAndSaysWhatIsEstimated) {
   EXPECT_THAT(sandbox.shell(bare + "k.cu").err, HasSubstr("no CUDA toolkit found"));
 }
 
+TEST(NoHostCompiler, AKernelRunsOrGetsItsOwnError) {
+  const Sandbox sandbox;
+  const std::string run = "PATH=/nowhere \"$(command -v memwarp)\" run k.cu --grid 1 --block 1";
+  sandbox.write("k.cu", "__global__ void k() { nonsense; }");
+  EXPECT_THAT(sandbox.shell(run).err,
+              testing::AllOf(HasSubstr("\"nonsense\" is undefined"), HasSubstr("need g++")));
+  sandbox.write("k.cu", "__global__ void k() {}");
+  EXPECT_EQ(sandbox.shell(run).status, 0);
+}
+
 TEST(FrameworksSlow, CubsOwnKernelAndLinesAreNotTheUsers) {
   const Sandbox sandbox;
   sandbox.write("sum.cu", R"(#include <cub/block/block_reduce.cuh>

@@ -28,7 +28,7 @@ def unpack(folder):
 
 
 def shown(cell):
-    (report,) = (output["data"] for output in cell.outputs if "data" in output)
+    (report,) = (output["data"] for output in cell.outputs if "text/html" in output.get("data", {}))
     assert "<iframe" in report["text/html"]
     return report["text/plain"]
 

@@ -136,7 +136,8 @@ def test_a_sweep_on_dask_outlives_a_worker():
 
 
 def test_the_manuals_example_runs():
-    page = (Path(__file__).parents[2] / "docs/libraries.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
     names = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
-    assert (names["x"] == 3).all() and len(names["table"]) == 4
+    for example in re.findall(r"```python\n(import .*?|source = .*?)```", page, re.S):
+        exec(example, names)
+    assert (names["x"] == 3).all() and len(names["table"]) == 4 and set(names["layouts"].check) == {"passed"}

@@ -84,7 +84,9 @@ void expect_parts_add_up(const LaunchResult& launch) {
         if (line_name == name) sum = sum.value_or(0) + value;
       }
     }
-    EXPECT_EQ(sum.value_or(total), total) << name;
+    // Counts must be equal. Cycles have fractions, whose sum rounds.
+    EXPECT_NEAR(sum.value_or(total), total, name.find("_stalled_") == std::string::npos ? 0 : 1e-12 * total)
+        << name;
   }
   ReadWrite dram;
   for (const BufferResult& buffer : launch.buffers)

@@ -71,10 +71,13 @@ class CachedCompiler {
       if (toolkit.nvrtc.empty() && toolkit.nvcc.empty())
         throw InputError("{}: the CUDA toolkit has neither NVRTC nor nvcc", job_.source.name);
       const bool has_flags = !environment_.flags.empty() && !is_built_in(job_.source);
-      if (toolkit.nvcc.empty() || (!toolkit.nvrtc.empty() && !has_flags)) {
+      const bool has_nvcc =
+          !toolkit.nvcc.empty() && (environment_.has_host_compiler || toolkit.nvrtc.empty());
+      if (!has_nvcc || (!toolkit.nvrtc.empty() && !has_flags)) {
         Product product = describe(compile_with_nvrtc(job_));
-        if (toolkit.nvcc.empty() || (product.compilation.succeeded && !nvcc_may_differ(product)))
-          return product;
+        if (!environment_.has_host_compiler && !product.compilation.succeeded)
+          product.compilation.log += "Host code and most standard headers need g++, which is not on PATH";
+        if (!has_nvcc || (product.compilation.succeeded && !nvcc_may_differ(product))) return product;
       }
       Compilation compilation = compile_with_nvcc(job_, {"-ptx"});
       if (misses_pytorch(compilation.log)) compilation = compile_extension(job_);
@@ -190,6 +193,8 @@ std::string to_debug_ptx(const KernelSource& source, const std::string& kernel, 
 std::string compile_program(const KernelSource& source, int architecture, const fs::path& runtime) {
   if (find_toolkit().nvcc.empty())
     throw InputError("{}: a program needs nvcc, which the CUDA toolkit lacks", source.name);
+  if (!CompilerEnvironment().has_host_compiler)
+    throw InputError("{}: a program needs g++, which is not on PATH", source.name);
   if (source.is_file) note_compiled(source.name);
   return CachedCompiler(job_for(source, "", architecture)).program(runtime);
 }

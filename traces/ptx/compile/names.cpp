@@ -95,9 +95,11 @@ std::string readable_name(const std::string& symbol) {
   if (name.size() <= kLongest) return name;
   const bool is_mangled = name.starts_with("_Z");
   name = without_namespaces(is_mangled ? start_of_long_name(symbol) : name);
+  // CUB's symbols change with its version and with the GPU.
+  const std::string tag = digest(is_mangled ? symbol : name).substr(0, 4);
   if (is_mangled || name.size() > kLongest)
     name = name.substr(0, name.rfind(", ", kLongest)).substr(0, kLongest) + " ...>";
-  return fmt::format("{} #{}", name, digest(symbol).substr(0, 4));
+  return fmt::format("{} #{}", name, tag);
 }
 
 std::vector<std::string> parameter_types(const std::string& symbol) {

@@ -183,6 +183,7 @@ CompilerEnvironment::CompilerEnvironment() {
   const std::string name = chosen.empty() ? "gcc" : chosen;
   std::error_code ignored;
   const fs::path host = fs::canonical(find_in_folders(name, program_folders()), ignored);
+  has_host_compiler = !host.empty() || !chosen.empty() || !flags.empty();
   identity += fmt::format("\n{} {}", host.string(), fs::file_size(host, ignored));
 }
 
