@@ -13,7 +13,7 @@ _SOLUTION = "<details><summary>Solution</summary>"
 
 
 def _cell(kind: str, text: str, *tags: str) -> Cell:
-    rest = {"execution_count": None, "outputs": []} if kind == "code" else {}
+    rest: Cell = {"execution_count": None, "outputs": []} if kind == "code" else {}
     return {"cell_type": kind, "metadata": {"tags": list(tags)}, "source": text.strip(), **rest}
 
 

@@ -101,8 +101,8 @@ class Result(Report):
     @property
     def metrics(self) -> dict[str, float]:
         """Those of the longest launch, by Nsight Compute's names."""
-        longest = max(self.data["launches"], key=lambda launch: launch["time_us"], default={"metrics": {}})
-        return dict(longest["metrics"])
+        launches = self.data["launches"]
+        return dict(max(launches, key=lambda launch: launch["time_us"])["metrics"]) if launches else {}
 
     def _rows_of(self, part: str) -> list[dict[str, Any]]:
         return [

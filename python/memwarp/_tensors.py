@@ -24,7 +24,7 @@ def is_tensor(value: object) -> bool:
 
 
 def type_name(dtype: np.dtype[Any]) -> str:
-    return str((dtype.metadata or {}).get("stands_for", dtype.name))
+    return str(dtype.metadata.get("stands_for", dtype.name)) if dtype.metadata else dtype.name
 
 
 def as_array(name: str, tensor: Any) -> Array:
@@ -95,9 +95,9 @@ class Files:
         np.save(path := self.new(".npy"), array.view(f"u{array.itemsize}") if is_narrow else array)
         return path
 
-    def in_place_of(self, key: str, value: object) -> object:
+    def in_place_of(self, key: str, value: Any) -> object:
         """A tensor's file, or any other value as it is."""
-        if not is_tensor(value) or np.ndim(value) == 0:
+        if not is_tensor(value) or getattr(value, "ndim", 1) == 0:
             return value
         if id(value) not in self._saved:
             self._saved[id(value)] = self.of_tensors({key: value})

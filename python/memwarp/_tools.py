@@ -18,7 +18,8 @@ Runs = PathLike | Result | Sequence[Result]
 
 def command(words: str | Sequence[PathLike], *, source: str | None = None) -> Report:
     """Runs what would follow `memwarp` at a terminal. `source` is the text of its .cu or .ptx file."""
-    done = call(shlex.split(words) if isinstance(words, str) else list(map(os.fspath, words)), source=source)
+    split = shlex.split(words) if isinstance(words, str) else [os.fspath(word) for word in words]
+    done = call(split, source=source)
     for severity, text in done.messages():
         if severity == "warning":
             warn(text)

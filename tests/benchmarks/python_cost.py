@@ -10,7 +10,9 @@ import triton
 import triton.language as tl
 from memwarp import _native
 
-SOURCE = "__global__ void twice(const float* x, float* y) { y[blockIdx.x * 256 + threadIdx.x] = 2 * x[blockIdx.x * 256 + threadIdx.x]; }"
+SOURCE = """__global__ void twice(const float* x, float* y) {
+  y[blockIdx.x * 256 + threadIdx.x] = 2 * x[blockIdx.x * 256 + threadIdx.x];
+}"""
 
 
 @triton.jit

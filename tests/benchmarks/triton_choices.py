@@ -1,4 +1,4 @@
-"""Autotunes the kernels of the `triton` suite on the simulated H100, and looks up the choices' measured times.
+"""Autotunes the kernels of the `triton` suite on the simulated H100, and judges the choices.
 
 usage: triton_choices.py FOLDER    The folder holds times.csv and kernels/triton_kernels.py. Needs PyTorch.
 """
@@ -57,9 +57,8 @@ def main():
         with memwarp.simulate(gpu="h100"):
             tuned[grid](*arguments)
         for row, config in zip(own, configs, strict=True):
-            print(
-                f"  {row['id']:58} {1000 * tuned.configs_timings[config][0]:6.1f} us, measured {row['cold_us']}"
-            )
+            simulated_us = 1000 * tuned.configs_timings[config][0]
+            print(f"  {row['id']:58} {simulated_us:6.1f} us, measured {row['cold_us']}")
         chosen = own[configs.index(tuned.best_config)]
         loss = float(chosen["cold_us"]) / min(float(row["cold_us"]) for row in own) - 1
         print(f"{chosen['id']} is chosen, and was measured {loss:.1%} behind the best", flush=True)
