@@ -2,6 +2,7 @@
 set(missing "")
 foreach(entry boost/graph/adjacency_list.hpp=libboost-graph-dev CLI/CLI.hpp=libcli11-dev Eigen/Core=libeigen3-dev
               fmt/format.h=libfmt-dev hwy/highway.h=libhwy-dev lz4.h=liblz4-dev lzma.h=liblzma-dev xxhash.h=libxxhash-dev
+              minizip/unzip.h=libminizip-dev
               yaml-cpp/yaml.h=libyaml-cpp-dev zstd.h=libzstd-dev nlohmann/json.hpp=nlohmann-json3-dev zlib.h=zlib1g-dev)
   string(REPLACE = ";" entry ${entry})
   list(POP_FRONT entry header package)

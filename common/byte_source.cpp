@@ -49,6 +49,13 @@ class XzSource {
 
 }  // namespace
 
+size_t read_fully(const ByteSource& source, std::span<char> buffer) {
+  size_t filled = 0;
+  for (size_t count = 1; count != 0 && filled < buffer.size(); filled += count)
+    count = source(buffer.subspan(filled));
+  return filled;
+}
+
 ByteSource open_bytes(const fs::path& path) {
   const FileHandle opened = open_for_reading(path);
   constexpr std::string_view kXzMagic =

@@ -13,5 +13,7 @@ using ByteSource = std::function<size_t(std::span<char>)>;
 
 /// A plain file, or one in gzip or xz, told apart by its first bytes.
 ByteSource open_bytes(const fs::path& path);
+/// Fills the buffer unless the source ends first, and returns the count of bytes.
+size_t read_fully(const ByteSource& source, std::span<char> buffer);
 
 }  // namespace memwarp

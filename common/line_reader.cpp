@@ -6,8 +6,18 @@
 
 namespace memwarp {
 
-LineReader::LineReader(const fs::path& path)
-    : path_(path), source_(open_bytes(path)), buffer_(kMaxLineBytes) {}
+std::string_view TextPieces::next() {
+  std::string_view piece;
+  // A mark, or a part of a character, decodes to nothing.
+  for (size_t count = 1; piece.empty() && count != 0;) {
+    count = source_(buffer_);
+    piece = decoder_.decode({buffer_.data(), count});
+  }
+  return piece;
+}
+
+LineReader::LineReader(std::string name, ByteSource source)
+    : path_(std::move(name)), text_(std::move(source)) {}
 
 void LineReader::fail(std::string_view cause) const {
   throw InputError("{}:{}: {}", path_, std::max<uint64_t>(number_, 1), cause);
@@ -15,11 +25,7 @@ void LineReader::fail(std::string_view cause) const {
 
 bool LineReader::refill() {
   try {
-    // A mark, or a part of a character, decodes to nothing.
-    for (size_t count = 1; left_.empty() && count != 0;) {
-      count = source_(buffer_);
-      left_ = decoder_.decode({buffer_.data(), count});
-    }
+    left_ = text_.next();
   } catch (const InputError& error) {
     fail(error.what());
   }

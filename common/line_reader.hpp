@@ -9,13 +9,31 @@
 
 namespace memwarp {
 
+/// A source's text in UTF-8, a piece at a time.
+class TextPieces {
+ public:
+  static constexpr size_t kReadBytes = 1 << 16;
+
+  explicit TextPieces(ByteSource source) : source_(std::move(source)), buffer_(kReadBytes) {}
+
+  /// Valid until the next call. Empty at the end. Damage is an InputError that holds only the cause.
+  std::string_view next();
+
+ private:
+  ByteSource source_;
+  TextDecoder decoder_;
+  std::vector<char> buffer_;
+};
+
 /// The lines of a text file, plain, gzipped or in xz, one at a time. It may have a byte-order mark, be in
 /// UTF-16, and end its lines in any of the three ways.
 class LineReader {
  public:
-  static constexpr size_t kMaxLineBytes = 1 << 16;
+  static constexpr size_t kMaxLineBytes = TextPieces::kReadBytes;
 
-  explicit LineReader(const fs::path& path);
+  explicit LineReader(const fs::path& path) : LineReader(path, open_bytes(path)) {}
+  /// `name` is for the errors.
+  LineReader(std::string name, ByteSource source);
 
   /// Valid until the next call. Empty at the end of the file.
   std::optional<std::string_view> next() {
@@ -36,9 +54,7 @@ class LineReader {
   int next_byte();
 
   std::string path_;
-  ByteSource source_;
-  TextDecoder decoder_;
-  std::vector<char> buffer_;
+  TextPieces text_;
   std::string_view left_;
   std::string line_;
   uint64_t number_ = 0;

@@ -43,8 +43,10 @@ uint32_t FloatFormat::encode(double value, Rounding rounding, bool saturate) con
   if (std::isnan(value)) return nan;
   const bool negative = std::signbit(value);
   const uint32_t sign = negative ? nan + 1 : 0;
-  const uint32_t beyond_finite =
-      has_infinity ? static_cast<uint32_t>(low_bits(exponent_bits)) << mantissa_bits : nan;
+  const uint32_t beyond_finite = has_infinity
+                                     ? static_cast<uint32_t>(low_bits(exponent_bits)) << mantissa_bits
+                                     : nan + (has_nan ? 0 : 1);
+  saturate = saturate || !has_nan;
   if (std::isinf(value)) return sign | (beyond_finite - (saturate ? 1 : 0));
 
   const auto bits = std::bit_cast<uint64_t>(std::fabs(value));
@@ -69,13 +71,19 @@ double FloatFormat::decode(uint32_t bits) const {
   const uint64_t mantissa = bits & low_bits(mantissa_bits);
   const uint64_t exponent = (bits >> mantissa_bits) & low_bits(exponent_bits);
   const double sign = ((bits >> (exponent_bits + mantissa_bits)) & 1) != 0 ? -1 : 1;
-  if (exponent == low_bits(exponent_bits)) {
+  if (has_nan && exponent == low_bits(exponent_bits)) {
     if (has_infinity && mantissa == 0) return sign * std::numeric_limits<double>::infinity();
     if (has_infinity || mantissa == low_bits(mantissa_bits)) return std::numeric_limits<double>::quiet_NaN();
   }
   const uint64_t significand = exponent == 0 ? mantissa : mantissa | (1ULL << mantissa_bits);
   const int scale = std::max(static_cast<int>(exponent), 1) - bias_of(*this) - mantissa_bits;
   return sign * static_cast<double>(significand) * power_of_two(scale);
+}
+
+double decode_e8m0(uint32_t bits) {
+  const auto biased = static_cast<uint8_t>(bits);
+  return biased == UINT8_MAX ? std::numeric_limits<double>::quiet_NaN()
+                             : power_of_two(biased - bias_of(kF32));
 }
 
 double FloatFormat::smallest_normal() const { return power_of_two(1 - bias_of(*this)); }

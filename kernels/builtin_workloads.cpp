@@ -5,10 +5,18 @@
 namespace memwarp {
 
 const std::vector<BuiltinWorkload>& builtin_workloads() {
-  static const std::vector<BuiltinWorkload> workloads{
-      gemv_workload(),         gemm_workload(),      sparse24_workload(), spmv_workload(),
-      block_sparse_workload(), attention_workload(), repack_workload(),   copy_workload(),
-      transpose_workload(),    reduce_workload(),    saxpy_workload()};
+  static const std::vector<BuiltinWorkload> workloads{gemv_workload(),
+                                                      gemm_workload(),
+                                                      sparse24_workload(),
+                                                      spmv_workload(),
+                                                      block_sparse_workload(),
+                                                      attention_workload(),
+                                                      prefill_attention_workload(),
+                                                      repack_workload(),
+                                                      copy_workload(),
+                                                      transpose_workload(),
+                                                      reduce_workload(),
+                                                      saxpy_workload()};
   return workloads;
 }
 

@@ -19,6 +19,7 @@ BuiltinWorkload block_sparse_workload();
 BuiltinWorkload copy_workload();
 BuiltinWorkload gemm_workload();
 BuiltinWorkload gemv_workload();
+BuiltinWorkload prefill_attention_workload();
 BuiltinWorkload reduce_workload();
 BuiltinWorkload repack_workload();
 BuiltinWorkload saxpy_workload();

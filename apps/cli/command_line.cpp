@@ -323,8 +323,9 @@ void add_simulating_commands(CLI::App& app, Commands& all) {
   add_whole_flag<size_t>(*tuner, "--simulations", flags.simulations,
                          "Simulate only so many points on each GPU, chosen by estimates. Default: all", 1);
   tuner->remove_option(tuner->get_option("--timeline"));
-  add(Command::kLlm, "llm", "Tokens per second, footprint and energy of a language model", "config",
-      "Its Hugging Face config.json. 'list llm' shows what --set takes");
+  add_repeatable(*add(Command::kLlm, "llm", "Tokens per second, footprint and energy of a language model",
+                      "model", "Its folder, GGUF file or config.json. 'list llm' shows what --set takes"),
+                 "--vary", flags.axes, "KEY=A,B,C", vary_help);
   add_repeatable(*add(Command::kReplay, "replay", "Simulate a saved trace", "trace",
                       "From --save-trace, Accel-Sim or NVBit's mem_trace, or CSV"),
                  "--vary", flags.axes, "KEY=A,B,C", vary_help);

@@ -8,6 +8,7 @@
 #include "kernels/builtin_workloads.hpp"
 #include "sim/analysis/metrics.hpp"
 #include "sim/llm/llm.hpp"
+#include "sim/llm/model_config.hpp"
 #include "sim/study/results_file.hpp"
 #include "sim/study/study_file.hpp"
 #include "traces/file/json_text.hpp"
@@ -74,7 +75,9 @@ std::string list_policies() {
 }
 
 std::string list_llm() {
-  return list_workload({"llm", "A language model, from its config.json", llm_parameters()});
+  return list_workload(
+             {"llm", "A language model, from its folder, GGUF file or config.json", llm_parameters()}) +
+         wrap("Families, by model_type: " + join(model_family_names()), 2);
 }
 
 std::string list_keys() {

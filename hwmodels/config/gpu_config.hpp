@@ -34,6 +34,7 @@ struct GpuConfig {
   std::string name;
   std::string description;
   double compute_capability = 0;
+  bool runs_cuda = true;
   int line_bytes = 0;
   int sector_bytes = 0;
   SmConfig sm;

@@ -34,6 +34,7 @@ constexpr std::string_view kNames = "names";
 // clang-format off
 constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(compute_capability), "", 7.5, 12.1, "The architecture that kernels are compiled for"},
+    {MEMWARP_KEY(runs_cuda), kSwitch, 0, 1, "If not, as with another vendor's chip, every report says that it is a what-if", kAnyValue, kHasDefault},
     {MEMWARP_KEY(line_bytes), "bytes", 32, kMaxLineBytes, "Cache line, in L1 and L2", kPowerOfTwo},
     {MEMWARP_KEY(sector_bytes), "bytes", 16, kMaxLineBytes, "The unit in which a line is filled and moved", kPowerOfTwo},
 
@@ -44,6 +45,7 @@ constexpr std::array kKeys = std::to_array<ConfigKey>({
     {MEMWARP_KEY(sm.max_blocks), "", 1, 256, "Resident blocks per SM"},
     {MEMWARP_KEY(sm.registers), "", 4096, 1 << 20, "32-bit registers per SM"},
     {MEMWARP_KEY(sm.shared_size), "bytes", 8 * kKiB, 8 * kMiB, "The largest shared-memory carve-out"},
+    {MEMWARP_KEY(sm.smallest_carveout), "bytes", 0, 8 * kMiB, "What L1 gives up for shared memory even if a kernel uses none", kAnyValue, kHasDefault},
     {MEMWARP_KEY(sm.shared_reserved), "bytes", 0, 8 * kKiB, "Shared memory that the system takes per block"},
     {MEMWARP_KEY(sm.shared_banks), "", 1, kMaxBanks, "Banks of shared memory and L1"},
     {MEMWARP_KEY(sm.bank_bytes), "bytes", 4, 16, "What a bank gives in a cycle", kPowerOfTwo, kHasDefault},

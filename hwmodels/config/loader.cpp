@@ -163,7 +163,33 @@ GpuConfig with_defaults_only() {
   return config;
 }
 
-std::string embedded_name(const std::string& name) { return fmt::format("gpus/{}.yaml", lower_case(name)); }
+/// What is known of one architecture is only an assumption for another.
+void assume_inherited(GpuConfig& config, const GpuConfig& base) {
+  if (base.compute_capability == 0 ||
+      (config.compute_capability == base.compute_capability && config.runs_cuda == base.runs_cuda))
+    return;
+  for (const auto& [key, inherited] : base.provenance) {
+    Provenance& own = config.provenance[key];
+    if (own.place == inherited.place && own.source != "assumed")
+      own = {"assumed", own.place, "as on the " + base.name};
+  }
+}
+
+/// A name may be spelt as on the box: "NVIDIA GeForce RTX 4090", "RX 7900 XTX" or "Arc-B580".
+std::string embedded_name(const std::string& name) {
+  std::string plain = lower_case(name);
+  std::erase_if(plain, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+  for (const std::string_view brand :
+       {"nvidia", "geforce", "tesla", "jetson", "agx", "amd", "radeon", "intel", "arc"}) {
+    if (plain.starts_with(brand)) plain.erase(0, brand.size());
+  }
+  for (const char* series : {"rtx", "rx"}) {
+    if (std::ranges::count(builtin_gpu_names(), series + plain) != 0) plain.insert(0, series);
+  }
+  // A file of the user's own may have such a name too.
+  std::error_code ignored;
+  return fmt::format("gpus/{}.yaml", fs::is_regular_file(name, ignored) ? lower_case(name) : plain);
+}
 
 /// `folder` is where a relative path starts; `place` is the line that named this config, if any.
 GpuConfig load_chain(const std::string& name, const fs::path& folder, const std::string& place, int depth) {
@@ -187,13 +213,15 @@ GpuConfig load_chain(const std::string& name, const fs::path& folder, const std:
   Layer layer;
   for (const YamlEntry& entry : yaml_entries(parse_yaml(text, file), file))
     read_entry(entry, "", file, layer);
-  GpuConfig config = layer.base.empty()
-                         ? with_defaults_only()
+  const GpuConfig base =
+      layer.base.empty() ? with_defaults_only()
                          : load_chain(layer.base, fs::path(file).parent_path(), layer.base_place, depth + 1);
+  GpuConfig config = base;
   config.name = layer.name.empty() ? fs::path(file).stem().string() : layer.name;
   config.description = layer.description;
   config.fitted_to.insert(layer.fitted_to.begin(), layer.fitted_to.end());
   apply_settings(layer.settings, config);
+  assume_inherited(config, base);
   return config;
 }
 
@@ -209,8 +237,10 @@ GpuConfig load_builtin(const std::string& name) {
 }  // namespace
 
 const std::vector<std::string>& builtin_gpu_names() {
-  static const std::vector<std::string> names{"rtx4090", "l40",  "rtx3090", "a40",
-                                              "a100",    "h100", "h200",    "gh200"};
+  static const std::vector<std::string> names{"rtx4090",   "l40",     "rtx3090", "a40",     "a100", "h100",
+                                              "h200",      "gh200",   "rtx5090", "rtx5080", "b200", "rtx4070",
+                                              "rtx4060",   "rtx3060", "l4",      "a10",     "t4",   "orin",
+                                              "rx7900xtx", "b580",    "a770"};
   return names;
 }
 

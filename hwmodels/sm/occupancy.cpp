@@ -18,7 +18,7 @@ constexpr int kUnlimited = std::numeric_limits<int>::max();
 /// The smallest carve-out that holds `bytes`, or the largest there is.
 uint64_t carveout_for(const SmConfig& sm, uint64_t bytes) {
   for (const uint64_t kib : {0, 8, 16, 32, 64, 100, 132, 164, 196, 228}) {
-    if (kib * 1024 >= bytes) return std::min(kib * 1024, sm.shared_size);
+    if (kib * 1024 >= std::max(bytes, sm.smallest_carveout)) return std::min(kib * 1024, sm.shared_size);
   }
   return sm.shared_size;
 }

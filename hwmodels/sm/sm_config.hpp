@@ -74,6 +74,7 @@ struct SmConfig {
   int max_blocks = 0;
   int registers = 0;
   uint64_t shared_size = 0;
+  uint64_t smallest_carveout = 0;
   uint64_t shared_reserved = 0;
   int shared_banks = 0;
   int bank_bytes = 4;

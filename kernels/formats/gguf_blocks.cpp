@@ -68,16 +68,13 @@ struct Q40 {
 struct Q4k {
   uint16_t step;
   uint16_t offset_step;
-  /// The six bits of sub-blocks 0 to 3, scales then offsets, under the top two of 4 to 7; then their low
-  /// four.
   std::array<uint8_t, 12> factors;
   std::array<uint8_t, 128> codes;
 
   /// `kind` is 0 for the scale and 1 for the offset.
   float factor(size_t part, size_t kind) const {
-    const int own = factors[4 * kind + part % 4];
-    const int bits = part < 4 ? own & 63 : (own >> 6) << 4 | (factors[4 + part] >> (4 * kind) & 15);
-    return F16::widen(kind == 0 ? step : offset_step) * static_cast<float>(bits);
+    return F16::widen(kind == 0 ? step : offset_step) *
+           static_cast<float>(six_bit_factor(factors.data(), part, kind));
   }
 
   /// Returns the step.

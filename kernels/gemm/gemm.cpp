@@ -4,6 +4,7 @@
 #include "kernels/builtin_source.hpp"
 #include "kernels/builtin_workloads.hpp"
 #include "kernels/formats/format_parameters.hpp"
+#include "kernels/gemm/blackwell.hpp"
 #include "kernels/gemm/hopper.hpp"
 #include "kernels/gemm/tensor_launch.hpp"
 
@@ -64,6 +65,13 @@ Workload build_ladder(Parameters& parameters, const BuildContext& context) {
 Workload build_gemm(Parameters& parameters, const BuildContext& context) {
   if (parameters.text("kernel") == "hopper" || parameters.text("format") == "mxfp8")
     return build_hopper_product(parameters, context);
+  if (parameters.text("kernel") == "blackwell" || parameters.text("format").ends_with("fp4"))
+    return build_blackwell_product(parameters, context);
+  if (parameters.text("format") == "bf16" && parameters.text("kernel") != "auto" &&
+      parameters.text("kernel") != "wgmma")
+    throw InputError("only kernel=wgmma takes bf16");
+  if (parameters.text("kernel") == "wgmma" || parameters.text("format") == "bf16")
+    return build_wgmma_product(parameters, context);
   const bool is_fp32 = parameters.text("format") == "fp32";
   if (parameters.text("kernel") == "auto") parameters.settle("kernel", is_fp32 ? "registers" : "tensor");
   if (parameters.text("kernel") != "tensor") return build_ladder(parameters, context);
@@ -79,11 +87,13 @@ BuiltinWorkload gemm_workload() {
           with_matrix_parameters(
               4096, 4096,
               with_tensor_parameters(
-                  64, {format_parameter({"fp16", "fp32", "fp8_e4m3", "fp8_e5m2", "mxfp8", "int8", "int4"}),
+                  64, {format_parameter({"fp16", "fp32", "fp8_e4m3", "fp8_e5m2", "mxfp8", "int8", "int4",
+                                         "bf16", "mxfp4", "nvfp4"}),
                        {"kernel", "auto",
-                        Parameter::Choices{"auto", "naive", "shared", "registers", "tensor", "hopper"},
-                        "auto is the fastest that takes the format. hopper, which has x in fp8, is chosen "
-                        "only for mxfp8"},
+                        Parameter::Choices{"auto", "naive", "shared", "registers", "tensor", "hopper",
+                                           "wgmma", "blackwell"},
+                        "auto is tensor, or the only one for the format. On Hopper wgmma is faster with many "
+                        "vectors"},
                        {"thread_tile", "8", Parameter::Range{1, 16},
                         "registers: the side of each thread's square of results"},
                        {"shared_load", "16", Parameter::Range{4, 16, 4},

@@ -18,7 +18,6 @@ constexpr unsigned kParts = TILE_BATCH / kWidth;
 constexpr unsigned kX = kBandRows * kTileCols;
 constexpr unsigned kScales = kX + TILE_BATCH * kTileCols;
 constexpr unsigned kFull = kScales + kBandRows * kTileCols / GROUP;
-constexpr unsigned kEmpty = kFull + 8;
 constexpr unsigned kStageBytes = kScales + 1024;
 
 struct Shape {
@@ -56,19 +55,10 @@ extern "C" __global__ __launch_bounds__(32 * (kMultiplyingWarps + 1)) void hoppe
     const unsigned char* scales, float* y, Shape shape) {
   extern __shared__ unsigned char shared[];
   const unsigned start = __cvta_generic_to_shared(shared);
-  const unsigned ring = (start + 1023) & ~1023u;
-  if (threadIdx.x < STAGES) {
-    init_barrier(ring + threadIdx.x * kStageBytes + kFull, 1);
-    init_barrier(ring + threadIdx.x * kStageBytes + kEmpty, kMultiplyingWarps);
-    asm volatile("fence.proxy.async;" ::: "memory");
-  }
-  __syncthreads();
-
+  const auto ring = TileRing<STAGES, kStageBytes, kFull>::start(shared, kMultiplyingWarps);
   if (threadIdx.x == 32 * kMultiplyingWarps) {
     for (unsigned tile = 0; tile < shape.tiles; ++tile) {
-      const unsigned stage = ring + tile % STAGES * kStageBytes;
-      wait_for_phase(stage + kEmpty, tile / STAGES + 1);
-      arrive(stage + kFull, kFull);
+      const unsigned stage = ring.take_empty(tile);
       copy_tile(stage, weights, tile * kTileCols, blockIdx.y * kBandRows, stage + kFull);
       copy_tile(stage + kX, x, tile * kTileCols, blockIdx.x * TILE_BATCH, stage + kFull);
       copy_bytes(stage + kScales, scales + (uint64{blockIdx.y} * shape.tiles + tile) * (kFull - kScales),
@@ -81,11 +71,9 @@ extern "C" __global__ __launch_bounds__(32 * (kMultiplyingWarps + 1)) void hoppe
   const unsigned own_row = threadIdx.x / 32 * 16 + lane / 4;
   Sums sums = {};
   for (unsigned tile = 0; tile < shape.tiles; ++tile) {
-    const unsigned stage = ring + tile % STAGES * kStageBytes;
-    wait_for_phase(stage + kFull, tile / STAGES);
+    const unsigned stage = ring.take_full(tile);
     multiply_tile(sums, stage, shared + (stage - start) + kScales + own_row);
-    __syncwarp();
-    if (lane == 0) arrive(stage + kEmpty);
+    ring.release(tile);
   }
 
 #pragma unroll

@@ -1,4 +1,4 @@
-// The PTX behind hopper.cu. A shared address is an offset in shared memory.
+// The PTX behind hopper.cu and wgmma.cu. A shared address is an offset in shared memory.
 
 using uint64 = unsigned long long;
 
@@ -39,6 +39,40 @@ __device__ inline void copy_bytes(unsigned to, const void* from, unsigned bytes,
       : "memory");
 }
 
+// Stages of shared memory that one thread fills and some warps read. The copies fill a stage up to `Full`,
+// where a barrier counts their bytes. The next one counts the warps that are done.
+template <unsigned Stages, unsigned StageBytes, unsigned Full>
+struct TileRing {
+  static constexpr unsigned kEmpty = Full + 8;
+
+  __device__ static TileRing start(const void* shared, unsigned readers) {
+    const unsigned first = (static_cast<unsigned>(__cvta_generic_to_shared(shared)) + 1023) & ~1023u;
+    if (threadIdx.x < Stages) {
+      init_barrier(first + threadIdx.x * StageBytes + Full, 1);
+      init_barrier(first + threadIdx.x * StageBytes + kEmpty, readers);
+      asm volatile("fence.proxy.async;" ::: "memory");
+    }
+    __syncthreads();
+    return {first};
+  }
+  __device__ unsigned stage_of(unsigned tile) const { return first + tile % Stages * StageBytes; }
+  __device__ unsigned take_empty(unsigned tile) const {
+    wait_for_phase(stage_of(tile) + kEmpty, tile / Stages + 1);
+    arrive(stage_of(tile) + Full, Full);
+    return stage_of(tile);
+  }
+  __device__ unsigned take_full(unsigned tile) const {
+    wait_for_phase(stage_of(tile) + Full, tile / Stages);
+    return stage_of(tile);
+  }
+  __device__ void release(unsigned tile) const {
+    __syncwarp();
+    if (threadIdx.x % 32 == 0) arrive(stage_of(tile) + kEmpty);
+  }
+
+  unsigned first;
+};
+
 // Of rows of 128 bytes with the 128-byte swizzle, so that each eight take 1024.
 __device__ inline uint64 describe(unsigned address) {
   return address / 16 | uint64{1024 / 16} << 32 | uint64{1} << 62;
@@ -67,8 +101,11 @@ __device__ inline void multiply(float (&sums)[32], uint64 a, uint64 b, bool adds
 }
 
 __device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-__device__ inline void finish_products() {
-  asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
+// Waits for all but the latest `Pending` runs of them.
+template <int Pending = 0>
+__device__ void finish_products() {
+  asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned %0;" ::"n"(Pending)
+               : "memory");
 }
 
 // Keeps the compiler from reading a sum before the wait.

@@ -15,9 +15,7 @@
 #define SHARED_LAYOUT kSwizzled
 #endif
 
-#include "tensor_instructions.cuh"
-
-enum SharedLayout { kPlain, kPadded, kSwizzled };
+#include "tiles.cuh"
 
 constexpr int kTileRows = 128;
 constexpr int kWarpBatch = TILE_BATCH < 64 ? TILE_BATCH : 64;
@@ -27,17 +25,8 @@ constexpr int kChunkCols = 8 * kPairs * (SPARSE ? 2 : 1);
 constexpr int kChunks = TILE_COLS / kChunkCols;
 constexpr int kTileGroups = GROUP == 0 ? 0 : GROUP < TILE_COLS ? TILE_COLS / GROUP : 1;
 
-// A tile of rows in shared memory. Eight rows' same chunk is read at once, and should lie in different banks.
-template <int Chunks>
-struct Rows {
-  static constexpr int kRowBytes = 16 * (Chunks + (SHARED_LAYOUT == kPadded ? 1 : 0));
-  __device__ static unsigned at(unsigned row, unsigned chunk) {
-    const unsigned twist = Chunks >= 8 ? row % 8 : row * Chunks / 8 % Chunks;
-    return row * kRowBytes + 16 * (SHARED_LAYOUT == kSwizzled ? chunk ^ twist : chunk);
-  }
-};
-using WeightRows = Rows<kChunks>;
-using InputRows = Rows<TILE_COLS / 8>;
+using WeightRows = Rows<kChunks, SHARED_LAYOUT>;
+using InputRows = Rows<TILE_COLS / 8, SHARED_LAYOUT>;
 
 // Where the parts of a stage start.
 constexpr int kInputsAt = kTileRows * (PREPACKED ? 16 * kChunks : WeightRows::kRowBytes);
@@ -58,27 +47,16 @@ struct Operands {
   const half* x;
 };
 
-extern __shared__ uint4 stages[];
-
-// Calls `copy` with each index below Count that is this thread's.
-template <int Count, class Copy>
-__device__ void share_out(Copy copy) {
-#pragma unroll
-  for (int first = 0; first < Count; first += kThreads) {
-    if (first + kThreads <= Count || first + threadIdx.x < Count) copy(first + threadIdx.x);
-  }
-}
-
 __device__ void load_stage(unsigned to, const Operands& from, const Shape& shape, unsigned tile) {
   const size_t own_tile = size_t{blockIdx.y} * shape.tiles + tile;
-  share_out<kTileRows * kChunks>([&](unsigned i) {
+  share_out<kTileRows * kChunks, kThreads>([&](unsigned i) {
     if constexpr (PREPACKED)
       return copy_async(to + 16 * i, from.weights + 16 * (own_tile * kTileRows * kChunks + i));
     const Byte* row =
         from.weights + size_t{blockIdx.y * kTileRows + i / kChunks} * shape.tiles * (16 * kChunks);
     copy_async(to + WeightRows::at(i / kChunks, i % kChunks), row + 16 * (tile * kChunks + i % kChunks));
   });
-  share_out<TILE_BATCH * TILE_COLS / 8>([&](unsigned i) {
+  share_out<TILE_BATCH * TILE_COLS / 8, kThreads>([&](unsigned i) {
     const unsigned row = i / (TILE_COLS / 8), chunk = i % (TILE_COLS / 8), b = blockIdx.x * TILE_BATCH + row;
     const half* vector = from.x + size_t{min(b, shape.batch - 1)} * shape.tiles * TILE_COLS;
     copy_async(to + kInputsAt + InputRows::at(row, chunk), vector + (tile * TILE_COLS + 8 * chunk),
@@ -86,22 +64,16 @@ __device__ void load_stage(unsigned to, const Operands& from, const Shape& shape
   });
   if constexpr (GROUP != 0) {
     const Byte* scales = from.scales + own_tile * TILE_COLS / (GROUP == 0 ? 1 : GROUP) * kTileRows * 2;
-    share_out<kTileGroups * kTileRows / 8>(
+    share_out<kTileGroups * kTileRows / 8, kThreads>(
         [&](unsigned i) { copy_async(to + kScalesAt + 16 * i, scales + 16 * i); });
   }
   if constexpr (SPARSE) {
-    share_out<TILE_COLS>([&](unsigned i) {
+    share_out<TILE_COLS, kThreads>([&](unsigned i) {
       copy_async(to + kMetadataAt + 16 * i, from.metadata + 16 * (own_tile * TILE_COLS + i));
     });
   }
 }
 
-template <class T>
-__device__ T load_shared(unsigned offset) {
-  return *reinterpret_cast<const T*>(reinterpret_cast<const Byte*>(stages) + offset);
-}
-
-// The operands of a slab's products for one strip of 16 rows. Word 2c + h is from chunk c of row g + 8h.
 __device__ void load_weights(unsigned (&a)[kPairs][4], unsigned stage, unsigned strip, int slab) {
   const unsigned lane = threadIdx.x % 32;
   alignas(16) unsigned words[4];
@@ -111,18 +83,10 @@ __device__ void load_weights(unsigned (&a)[kPairs][4], unsigned stage, unsigned 
     load_matrices<4>(words, __cvta_generic_to_shared(stages) + stage +
                                 WeightRows::at(16 * strip + lane % 16, 2 * slab + lane / 16));
   }
-#pragma unroll
-  for (int step = 0; step < 2 * kPairs; ++step) {
-    const int chunk = step / kPairs;
-    half2 upper = unpack<ELEMENT>(&words[2 * chunk], step % kPairs),
-          lower = unpack<ELEMENT>(&words[2 * chunk + 1], step % kPairs);
-    if constexpr (GROUP != 0) {
-      const int group = (2 * slab + chunk) * kChunkCols / (GROUP == 0 ? 1 : GROUP);
-      const half2 scales = load_shared<half2>(stage + kScalesAt + 4 * ((group * 8 + strip) * 8 + lane / 4));
-      upper *= __low2half2(scales), lower *= __high2half2(scales);
-    }
-    a[step / 2][step % 2 * 2] = as_word(upper), a[step / 2][step % 2 * 2 + 1] = as_word(lower);
-  }
+  dequantize_slab<ELEMENT, GROUP != 0>(a, words, [&](int chunk) {
+    const int group = (2 * slab + chunk) * kChunkCols / (GROUP == 0 ? 1 : GROUP);
+    return load_shared<half2>(stage + kScalesAt + 4 * ((group * 8 + strip) * 8 + lane / 4));
+  });
 }
 
 // The matching values of eight vectors. A word of a plain row holds neighbouring columns, which is not the
@@ -209,26 +173,12 @@ __global__ void __launch_bounds__(kThreads)
   const Operands operands{weights, scales, metadata, x};
   const unsigned first = shape.tiles * blockIdx.z / gridDim.z,
                  end = shape.tiles * (blockIdx.z + 1) / gridDim.z;
-  const auto fetch = [&](unsigned tile, unsigned stage) {
-    if (tile < end) load_stage(__cvta_generic_to_shared(stages) + stage * kStageBytes, operands, shape, tile);
-    commit_copies();
-  };
-#pragma unroll
-  for (int stage = 0; stage < STAGES - 1; ++stage) fetch(first + stage, stage);
-
   Sums sums = {};
-#pragma unroll 1
-  for (unsigned tile = first, stage = 0; tile < end; ++tile, stage = stage + 1 == STAGES ? 0 : stage + 1) {
-    if constexpr (STAGES == 1) {
-      __syncthreads();
-      fetch(tile, 0);
-    }
-    wait_for_copies<(STAGES > 1 ? STAGES - 2 : 0)>();
-    // The barrier shows this tile to every warp, and that all are done with the last, whose buffer is
-    // refilled.
-    __syncthreads();
-    if constexpr (STAGES > 1) fetch(tile + STAGES - 1, stage == 0 ? STAGES - 1 : stage - 1);
-    multiply_stage(sums, stage * kStageBytes);
-  }
+  pass_tiles<STAGES>(
+      first, end,
+      [&](unsigned tile, unsigned stage) {
+        load_stage(__cvta_generic_to_shared(stages) + stage * kStageBytes, operands, shape, tile);
+      },
+      [&](unsigned stage) { multiply_stage(sums, stage * kStageBytes); });
   store_sums(sums, y, scales, shape);
 }

@@ -3,6 +3,8 @@
 
 #include <map>
 
+#include "common/error.hpp"
+
 namespace memwarp {
 namespace {
 
@@ -105,6 +107,8 @@ LaunchSpec tensor_launch(const TensorWeights& matrix, Parameters& parameters, co
 
 Workload build_tensor_product(Parameters& parameters, const BuildContext& context, bool sparse,
                               bool prepacked) {
+  if (sparse && context.gpu.architecture < 80)
+    throw InputError("2:4 sparsity needs a GPU of compute capability 8.0 or more, such as --gpu a100");
   const Weights source(parameters);
   TensorWeights matrix(parameters, source, sparse, prepacked);
   context.memory.require_room("weights", matrix.weight_bytes());

@@ -35,12 +35,8 @@ struct Part {
 
 /// The largest in each of these rows.
 std::vector<float> row_magnitudes(const Weights& weights, std::span<const uint32_t> rows) {
-  std::vector<float> values(weights.cols());
   std::vector<float> magnitudes;
-  for (const uint32_t row : rows) {
-    weights.read_row(row, values);
-    magnitudes.push_back(largest_magnitude(values));
-  }
+  for (const uint32_t row : rows) magnitudes.push_back(weights.largest_in_row(row));
   return magnitudes;
 }
 
@@ -190,6 +186,7 @@ Workload build_gemv(Parameters& parameters, const BuildContext& context) {
   if (!std::has_single_bit(parameters.number("load")))
     throw InputError("load is {}, but must be 1, 2, 4, 8 or 16", parameters.number("load"));
   const Weights weights(parameters);
+  weights.settle_stored_format(parameters);
   std::vector<Part> parts = choose_parts(parameters, weights);
   for (const Part& part : parts) context.memory.require_room(part.prefix + "weights", part.layout.bytes);
   Product product(context, weights.rows(), weights.cols(), parameters.number("batch"));
@@ -217,7 +214,8 @@ BuiltinWorkload gemv_workload() {
       with_matrix_parameters(
           4096, 14336,
           {{"batch", "1", Range{1, 16}, "Vectors"},
-           {"format", "int4", format_names(), "Of the weights"},
+           {"format", "int4", with_stored(format_names()),
+            "Of the weights. stored is that of the tensor that weights names"},
            {"group", "128", Range{0, 1 << 24, 8}, "Weights that share a scale; 0 is a whole row"},
            {"scales", "separate", Choices{"separate", "apart", "inline", "tensor"},
             "In a buffer of their own (separate or apart), after each group, or one for the whole tensor"},

@@ -4,32 +4,26 @@
 #include "common/error.hpp"
 #include "common/line_reader.hpp"
 #include "common/text.hpp"
-#include "kernels/sparse/sparse_matrix.hpp"
+#include "kernels/sparse/matrix_files.hpp"
 
 namespace memwarp {
 namespace {
 
-struct Entry {
-  uint32_t row;
-  uint32_t column;
-  float value;
-};
-
 class Parser {
  public:
-  explicit Parser(const fs::path& path) : lines_(path) {}
+  Parser(const std::string& name, ByteSource source) : lines_(name, std::move(source)) {}
 
   SparseMatrix parse() {
     read_banner();
     const uint64_t count = read_sizes();
-    Entry next_of_array{mirror_ < 0 ? 1U : 0U, 0, 0};
+    MatrixEntry next_of_array{mirror_ < 0 ? 1U : 0U, 0, 0};
     for (uint64_t index = 0; index < count; ++index) {
       if (!next_fields()) lines_.fail(fmt::format("the file ends after {} of its {} entries", index, count));
       is_array_ ? read_array_entry(next_of_array) : read_coordinate_entry();
     }
     if (next_fields())
       lines_.fail(fmt::format("there are more entries than the {} that the header gives", count));
-    return compress();
+    return from_entries(rows_, cols_, std::move(entries_));
   }
 
  private:
@@ -114,7 +108,7 @@ class Parser {
     return mirror_ == 0 ? rows_ * cols_ : rows_ * (rows_ - 1) / 2 + (mirror_ > 0 ? rows_ : 0);
   }
 
-  void add(const Entry& entry) {
+  void add(const MatrixEntry& entry) {
     entries_.push_back(entry);
     if (mirror_ != 0 && entry.row != entry.column)
       entries_.push_back({entry.column, entry.row, mirror_ * entry.value});
@@ -127,29 +121,13 @@ class Parser {
   }
 
   /// Column by column, and from the diagonal down if the matrix is symmetric.
-  void read_array_entry(Entry& next) {
+  void read_array_entry(MatrixEntry& next) {
     expect_fields(1, "one value");
     next.value = real(0);
     if (next.value != 0) add(next);
     if (++next.row < rows_) return;
     ++next.column;
     next.row = mirror_ == 0 ? 0 : next.column + (mirror_ < 0 ? 1 : 0);
-  }
-
-  SparseMatrix compress() {
-    std::ranges::stable_sort(entries_, {},
-                             [](const Entry& entry) { return uint64_t{entry.row} << 32 | entry.column; });
-    SparseMatrix matrix{.cols = cols_};
-    for (const Entry& entry : entries_) {
-      while (matrix.rows() < entry.row) matrix.end_row();
-      if (matrix.columns.size() > matrix.starts.back() && matrix.columns.back() == entry.column) {
-        matrix.values.back() += entry.value;
-      } else {
-        matrix.add(entry.column, entry.value);
-      }
-    }
-    while (matrix.rows() < rows_) matrix.end_row();
-    return matrix;
   }
 
   LineReader lines_;
@@ -160,11 +138,13 @@ class Parser {
   float mirror_ = 0;  ///< What an entry is multiplied by across the diagonal.
   uint64_t rows_ = 0;
   uint64_t cols_ = 0;
-  std::vector<Entry> entries_;
+  std::vector<MatrixEntry> entries_;
 };
 
 }  // namespace
 
-SparseMatrix read_matrix_market(const fs::path& path) { return Parser(path).parse(); }
+SparseMatrix read_matrix_market(const std::string& name, ByteSource source) {
+  return Parser(name, std::move(source)).parse();
+}
 
 }  // namespace memwarp

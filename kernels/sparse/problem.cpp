@@ -61,7 +61,8 @@ std::vector<Parameter> with_sparse_parameters(std::vector<Parameter> own) {
              {format_parameter({"fp16", "fp32", "bf16", "fp8_e4m3", "fp8_e5m2", "int8", "int4"},
                                "Of the values; 8 bits and fewer have a scale for each row"),
               {"density", "0.25", Parameter::Interval{1e-9, 1}, "The share of the weights that is kept"}});
-  own.push_back({"matrix", "none", Parameter::File{"FILE"}, "A Matrix Market file, in place of weights"});
+  own.push_back({"matrix", "none", Parameter::File{"FILE"},
+                 "In place of weights: Matrix Market, SuiteSparse's .tar.gz, .smtx or .npz"});
   return with_matrix_parameters(4096, 4096, std::move(own));
 }
 
@@ -78,7 +79,7 @@ SparseProblem load_or_prune(Parameters& parameters, const BuildContext& context,
                             std::string_view pruner_name) {
   if (parameters.names_file("matrix")) {
     if (parameters.names_file("weights")) throw InputError("give matrix or weights, and not both");
-    SparseMatrix matrix = read_matrix_market(parameters.text("matrix"));
+    SparseMatrix matrix = read_sparse_matrix(parameters.text("matrix"));
     parameters.settle("density", density_of(matrix), "the matrix decides it");
     // A real matrix's values seldom stay within fp16.
     if (!parameters.is_given("format")) parameters.settle("format", "fp32");

@@ -35,9 +35,8 @@ struct SparseMatrix {
   void end_row();
 };
 
-/// A Matrix Market file, plain or gzipped: coordinate or array; real, integer or pattern; general, symmetric
-/// or skew-symmetric. Entries that are given twice are added.
-SparseMatrix read_matrix_market(const fs::path& path);
+/// A Matrix Market file, alone or in SuiteSparse's archive; DLMC's .smtx; or SciPy's .npz.
+SparseMatrix read_sparse_matrix(const fs::path& path);
 
 /// Place i holds the row, or the column, that was at `rows[i]` or `cols[i]`. An empty list changes nothing.
 struct Ordering {

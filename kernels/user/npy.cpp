@@ -21,6 +21,18 @@ std::string_view after_key(std::string_view header, std::string_view key) {
   return colon == std::string_view::npos ? "" : trim(header.substr(colon + 1));
 }
 
+ByteSource plain_bytes(const fs::path& path) {
+  return [file = std::shared_ptr<std::FILE>(open_for_reading(path))](std::span<char> buffer) {
+    return std::fread(buffer.data(), 1, buffer.size(), file.get());
+  };
+}
+
+/// The largest number for a pipe.
+uint64_t size_if_regular(const fs::path& path) {
+  std::error_code not_regular;
+  return fs::file_size(path, not_regular);
+}
+
 }  // namespace
 
 uint64_t ArrayShape::count() const {
@@ -29,9 +41,14 @@ uint64_t ArrayShape::count() const {
 
 void NpyReader::fail(std::string_view cause) const { throw InputError("{}: {}", path_.string(), cause); }
 
-NpyReader::NpyReader(const fs::path& path) : path_(path), file_(open_for_reading(path)) {
-  const auto take = [&](void* data, size_t bytes) {
-    if (std::fread(data, 1, bytes, file_.get()) != bytes) fail("the file is too short to be a .npy file");
+NpyReader::NpyReader(const fs::path& path) : NpyReader(path, plain_bytes(path), size_if_regular(path)) {}
+
+NpyReader::NpyReader(fs::path name, ByteSource source, uint64_t bytes)
+    : path_(std::move(name)), source_(std::move(source)) {
+  const auto take = [&](void* data, size_t count) {
+    if (read_fully(source_, {static_cast<char*>(data), count}) != count)
+      fail("the file is too short to be a .npy file");
+    data_offset_ += count;
   };
   std::string start(kMagic.size() + 2, '\0');
   take(start.data(), start.size());
@@ -42,11 +59,7 @@ NpyReader::NpyReader(const fs::path& path) : path_(path), file_(open_for_reading
   std::string header(header_bytes, '\0');
   take(header.data(), header.size());
   parse_header(header);
-  data_offset_ = std::ftell(file_.get());
-
-  std::error_code not_regular;
-  const uint64_t size = fs::file_size(path, not_regular);
-  if (!not_regular && size - data_offset_ < shape_.bytes()) fail("the file is truncated");
+  if (bytes - data_offset_ < shape_.bytes()) fail("the file is truncated");
 }
 
 void NpyReader::parse_header(std::string_view header) {
@@ -72,7 +85,7 @@ void NpyReader::parse_header(std::string_view header) {
 
 void NpyReader::read(std::byte* data) {
   const uint64_t bytes = shape_.bytes();
-  if (std::fread(data, 1, bytes, file_.get()) != bytes) fail("the file is truncated");
+  if (read_fully(source_, {reinterpret_cast<char*>(data), bytes}) != bytes) fail("the file is truncated");
   for (uint64_t at = 0; big_endian_ && at < bytes; at += shape_.type->bytes)
     std::reverse(data + at, data + at + shape_.type->bytes);
 }

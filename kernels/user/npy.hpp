@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "common/files.hpp"
+#include "common/byte_source.hpp"
 #include "kernels/user/element_type.hpp"
 
 namespace memwarp {
@@ -22,6 +22,8 @@ class NpyReader {
   static constexpr std::string_view kMagic = "\x93NUMPY";
 
   explicit NpyReader(const fs::path& path);
+  /// Of a stream with this many bytes. `name` is for the errors.
+  NpyReader(fs::path name, ByteSource source, uint64_t bytes);
 
   const ArrayShape& shape() const { return shape_; }
   uint64_t data_offset() const { return data_offset_; }
@@ -34,7 +36,7 @@ class NpyReader {
   [[noreturn]] void fail(std::string_view cause) const;
 
   fs::path path_;
-  FileHandle file_;
+  ByteSource source_;
   ArrayShape shape_;
   uint64_t data_offset_ = 0;
   bool big_endian_ = false;

@@ -5,7 +5,8 @@
 #include "common/bits.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
-#include "kernels/weights/tensor_file.hpp"
+#include "kernels/formats/gguf_blocks.hpp"
+#include "kernels/weights/checkpoint.hpp"
 
 // GGUF, versions 2 and 3: key-value pairs, a list of tensors, and their data from the next aligned offset on.
 namespace memwarp {
@@ -15,6 +16,9 @@ constexpr uint32_t kUint32Value = 4;
 constexpr uint32_t kStringValue = 8;
 constexpr uint32_t kArrayValue = 9;
 constexpr int kMaxNesting = 8;
+/// The types of the metadata's numbers. Strings and arrays have none.
+constexpr std::array<std::string_view, 13> kValueTypes{"u8", "i8", "u16", "i16", "u32", "i32", "f32",
+                                                       "u8", "",   "",    "u64", "i64", "f64"};
 
 class Cursor {
  public:
@@ -29,9 +33,9 @@ class Cursor {
     if (count > (bytes_.size() - position_) / size)
       fail("the header reaches past the end of the file, which is truncated or damaged");
     position_ += count * size;
-    if (position_ > TensorFile::kMaxHeaderBytes)
+    if (position_ > Checkpoint::kMaxHeaderBytes)
       fail(fmt::format("the header is longer than the limit of {} bytes",
-                       with_commas(TensorFile::kMaxHeaderBytes)));
+                       with_commas(Checkpoint::kMaxHeaderBytes)));
     return {reinterpret_cast<const char*>(bytes_.data()) + position_ - count * size, count * size};
   }
 
@@ -42,12 +46,17 @@ class Cursor {
     return value;
   }
   std::string_view text() { return take(number<uint64_t>()); }
+  std::string_view name() {
+    constexpr size_t kMaxNameBytes = 256;
+    const std::string_view whole = text();
+    if (whole.size() > kMaxNameBytes) fail(fmt::format("a name is longer than {} bytes", kMaxNameBytes));
+    return whole;
+  }
 
   void skip_values(uint32_t type, uint64_t count, int depth) {
-    constexpr std::array<uint64_t, 13> kSizes{1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
-    if (type >= kSizes.size()) fail(fmt::format("a value has the unknown type {}", type));
+    if (type >= kValueTypes.size()) fail(fmt::format("a value has the unknown type {}", type));
     if (depth > kMaxNesting) fail(fmt::format("arrays are nested more than {} deep", kMaxNesting));
-    if (kSizes[type] != 0) take(count, kSizes[type]);
+    if (!kValueTypes[type].empty()) take(count, find_element_type(kValueTypes[type])->bytes);
     for (uint64_t index = 0; type == kStringValue && index < count; ++index) text();
     for (uint64_t index = 0; type == kArrayValue && index < count; ++index) {
       const auto inner = number<uint32_t>();
@@ -62,33 +71,49 @@ class Cursor {
 };
 
 /// Returns the alignment of the data.
-uint64_t read_metadata(Cursor& cursor, uint64_t count) {
+uint64_t read_metadata(Cursor& cursor, GgufMetadata& metadata) {
+  constexpr uint64_t kMaxKeys = 1 << 16;
+  const auto count = cursor.number<uint64_t>();
+  if (count > kMaxKeys)
+    cursor.fail(fmt::format("the file claims {} keys, and the limit is {}", count, with_commas(kMaxKeys)));
   uint64_t alignment = 32;
   for (uint64_t index = 0; index < count; ++index) {
-    const std::string_view key = cursor.text();
+    const std::string_view key = cursor.name();
     const auto type = cursor.number<uint32_t>();
-    if (key != "general.alignment" || type != kUint32Value) {
+    if (key == "general.alignment" && type == kUint32Value) {
+      if (alignment = cursor.number<uint32_t>(); alignment == 0) cursor.fail("the alignment is zero");
+    } else if (key == "general.architecture" && type == kStringValue) {
+      metadata.architecture = cursor.name();
+    } else if (type < kValueTypes.size() && !kValueTypes[type].empty()) {
+      const ElementType& number = *find_element_type(kValueTypes[type]);
+      const auto value = static_cast<double>(
+          number.read(reinterpret_cast<const std::byte*>(cursor.take(number.bytes).data())));
+      if (metadata.numbers.size() < kMaxKeys) metadata.numbers.emplace(key, value);
+    } else {
       cursor.skip_values(type, 1, 0);
-    } else if (alignment = cursor.number<uint32_t>(); alignment == 0) {
-      cursor.fail("the alignment is zero");
     }
   }
   return alignment;
 }
 
 Tensor read_tensor(Cursor& cursor) {
-  Tensor tensor{.name = std::string(cursor.text())};
+  Tensor tensor{.name = std::string(cursor.name())};
   const auto rank = cursor.number<uint32_t>();
-  if (rank > TensorFile::kMaxDimensions) cursor.fail(fmt::format("a tensor has {} dimensions", rank));
+  if (rank > Checkpoint::kMaxDimensions) cursor.fail(fmt::format("a tensor has {} dimensions", rank));
   while (tensor.dimensions.size() < rank) tensor.dimensions.push_back(cursor.number<uint64_t>());
   std::ranges::reverse(tensor.dimensions);
   const auto type = cursor.number<uint32_t>();
-  for (const auto& [code, name] : {std::pair{0U, "f32"}, {1U, "f16"}, {28U, "f64"}, {30U, "bf16"}}) {
+  for (const auto& [code, name] : {std::pair{0U, "f32"},
+                                   {1U, "f16"},
+                                   {24U, "i8"},
+                                   {25U, "i16"},
+                                   {26U, "i32"},
+                                   {27U, "i64"},
+                                   {28U, "f64"},
+                                   {30U, "bf16"}}) {
     if (code == type) tensor.plain = find_element_type(name);
   }
-  for (const Format& format : all_formats()) {
-    if (format.block != nullptr && format.block->gguf_type == type) tensor.format = &format;
-  }
+  tensor.format = find_gguf_format(type);
   tensor.type = tensor.plain != nullptr    ? std::string(tensor.plain->name)
                 : tensor.format != nullptr ? std::string(tensor.format->name)
                                            : fmt::format("number {} of GGUF", type);
@@ -99,21 +124,21 @@ Tensor read_tensor(Cursor& cursor) {
 
 }  // namespace
 
-std::vector<Tensor> list_gguf(std::span<const std::byte> bytes, const std::string& path) {
+void list_gguf(std::span<const std::byte> bytes, const std::string& path, std::vector<Tensor>& tensors,
+               GgufMetadata& metadata) {
   Cursor cursor(bytes, path);
   cursor.take(4);
   if (const auto version = cursor.number<uint32_t>(); version != 2 && version != 3)
     cursor.fail(
         fmt::format("the version is {}; only little-endian files of versions 2 and 3 are read", version));
   const auto count = cursor.number<uint64_t>();
-  if (count > TensorFile::kMaxTensors)
+  if (count > Checkpoint::kMaxTensors - tensors.size())
     cursor.fail(fmt::format("the file claims {} tensors, and the limit is {}", count,
-                            with_commas(TensorFile::kMaxTensors)));
-  const uint64_t alignment = read_metadata(cursor, cursor.number<uint64_t>());
-  std::vector<Tensor> tensors;
-  while (tensors.size() < count) tensors.push_back(read_tensor(cursor));
-  for (Tensor& tensor : tensors) tensor.offset += round_up(cursor.position(), alignment);
-  return tensors;
+                            with_commas(Checkpoint::kMaxTensors)));
+  const uint64_t alignment = read_metadata(cursor, metadata);
+  for (uint64_t index = 0; index < count; ++index) tensors.push_back(read_tensor(cursor));
+  for (Tensor& tensor : std::span(tensors).last(count))
+    tensor.offset += round_up(cursor.position(), alignment);
 }
 
 }  // namespace memwarp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/weights/tensor_file.hpp"
+#include "kernels/weights/checkpoint.hpp"
 
 namespace memwarp {
 

@@ -31,8 +31,14 @@ Weights::Weights(Parameters& parameters)
       cols_(parameters.number("cols")) {
   if (!parameters.names_file("weights")) return;
   const auto [path, name] = split_source(source_);
-  file_ = std::make_shared<TensorFile>(path);
-  tensor_ = as_layer_matrix(file_->find(name), file_->tensors());
+  file_ = std::make_shared<Checkpoint>(path);
+  const Tensor& stored = file_->find(name);
+  if (describes_codes(stored) && stored.plain != nullptr && !stored.plain->is_float())
+    throw InputError("{}: tensor '{}' holds zero points, scales or the like, and not weights", path,
+                     stored.name);
+  packed_ = unpack_layer(*file_, stored);
+  tensor_ = packed_ ? Tensor{.dimensions = {packed_->rows, packed_->cols}}
+                    : as_layer_matrix(stored, file_->tensors());
   const auto settle = [&](const char* key, uint64_t available) {
     const uint64_t wanted = parameters.is_given(key) ? parameters.number(key) : available;
     if (wanted > available)
@@ -55,10 +61,16 @@ void Weights::read_row(uint64_t row, std::span<float> values) const {
     constexpr float kTypicalWeight = 0.02F;
     return fill_bell_shaped(values, row, kTypicalWeight);
   }
-  file_->read_row(*tensor_, row, values);
+  packed_ ? packed_->read_row(row, values) : file_->read_row(*tensor_, row, values);
   if (std::isfinite(largest_magnitude(values))) return;
   const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
   throw InputError("{}: the value in row {}, column {} is {}", source_, row, bad - values.begin(), *bad);
+}
+
+float Weights::largest_in_row(uint64_t row) const {
+  std::vector<float> values(cols_);
+  read_row(row, values);
+  return largest_magnitude(values);
 }
 
 const std::byte* Weights::stored_row(uint64_t row, const Format& format) const {
@@ -67,10 +79,22 @@ const std::byte* Weights::stored_row(uint64_t row, const Format& format) const {
   return usable ? file_->row_data(*tensor_, row) : nullptr;
 }
 
+void Weights::settle_stored_format(Parameters& parameters) const {
+  if (parameters.text("format") != "stored") return;
+  if (!tensor_) throw InputError("format=stored needs weights=FILE:TENSOR");
+  const StoredFormat stored = packed_ ? packed_->format : plain_format(*tensor_);
+  const std::string& nearest = stored.nearest().name;
+  parameters.settle("format", nearest,
+                    nearest == stored.name ? "" : "no kernel takes the tensor's own, " + stored.name);
+  if (packed_ && !parameters.is_given("group")) parameters.settle("group", stored.group);
+  if (stored.has_zero_point && !parameters.is_given("zero_point")) parameters.settle("zero_point", "yes");
+}
+
 std::vector<Parameter> with_matrix_parameters(uint64_t rows, uint64_t cols, std::vector<Parameter> own) {
   own.insert(own.begin(), {{"rows", std::to_string(rows), Parameter::Range{1, kMaxSide}, "Outputs"},
                            {"cols", std::to_string(cols), Parameter::Range{1, kMaxSide}, "Inputs"}});
-  own.push_back({"weights", "random", Parameter::File{"FILE:TENSOR"}, "From safetensors, GGUF or .npy"});
+  own.push_back({"weights", "random", Parameter::File{"FILE:TENSOR"},
+                 "From a model's folder, safetensors, GGUF or .npy"});
   return own;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/parameters.hpp"
-#include "kernels/weights/tensor_file.hpp"
+#include "kernels/weights/packed_layer.hpp"
 
 namespace memwarp {
 
@@ -17,13 +17,17 @@ class Weights {
   uint64_t cols() const { return cols_; }
   /// Zeros follow if `values` is longer than the row.
   void read_row(uint64_t row, std::span<float> values) const;
+  float largest_in_row(uint64_t row) const;
   /// The row's own blocks if the file has them in this format. Otherwise null.
   const std::byte* stored_row(uint64_t row, const Format& format) const;
+  /// For `format=stored`, settles the format and its group as nearly like the tensor's as the library can.
+  void settle_stored_format(Parameters& parameters) const;
 
  private:
   std::string source_;
-  std::shared_ptr<TensorFile> file_;
+  std::shared_ptr<Checkpoint> file_;
   std::optional<Tensor> tensor_;
+  std::optional<PackedLayer> packed_;  ///< If the tensor has only the codes.
   uint64_t rows_;
   uint64_t cols_;
 };

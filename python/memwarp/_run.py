@@ -93,11 +93,16 @@ def llm(
     *,
     gpu: Gpus = "rtx4090",
     exact: bool = False,
+    vary: Mapping[str, Sequence[object]] | None = None,
 ) -> Results:
-    """Tokens per second of a model, from its Hugging Face config as a file or a dict."""
+    """Tokens per second of a model, from its folder, its GGUF file, or its config as a file or a dict.
+
+    `vary` has values to compare for any of the settings, such as `{"format": ["fp16", "q4_k"]}`.
+    """
+    axes = [f"--vary={key}={','.join(map(str, values))}" for key, values in (vary or {}).items()]
     with temporary_files() as files:
         path = files.of_json(dict(config)) if isinstance(config, Mapping) else config
-        return _of_subject("llm", path, settings, gpu, simulation_flags(None, exact))
+        return _of_subject("llm", path, settings, gpu, simulation_flags(None, exact) + axes)
 
 
 def launch(

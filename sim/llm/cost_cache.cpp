@@ -9,7 +9,7 @@
 
 namespace memwarp {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelCost, time_us, energy_j, launches, weight_bytes, dram_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelCost, time_us, energy_j, launches, dram_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedKernel, cost, warnings)
 
 CostCache::CostCache(const Plan& plan, const RunOptions& options) {

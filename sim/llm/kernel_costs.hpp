@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/formats/stored_format.hpp"
 #include "sim/llm/step.hpp"
 #include "sim/study/plan.hpp"
 
@@ -14,7 +15,6 @@ struct KernelCost {
   double time_us = 0;  ///< Without the gaps between launches.
   double energy_j = 0;
   double launches = 0;
-  double weight_bytes = 0;
   double dram_bytes = 0;
 };
 
@@ -29,41 +29,38 @@ struct TimedKernel {
 /// line.
 class KernelCosts {
  public:
-  struct Settings {
-    std::string format;
-    uint64_t group = 0;
-    std::string kv_format;
-    uint64_t context = 0;
-  };
-
   /// `base` names the GPU and its settings.
-  KernelCosts(Plan base, const ModelShape& shape, Settings settings, int sm_count);
+  KernelCosts(Plan base, const GpuConfig& config, std::string kv_format);
 
-  /// Returns what to give to cost() after simulate().
-  size_t request(const Operation& operation);
+  /// Returns what to give to cost() after simulate(). `format` is that of a product's matrices.
+  size_t request(const Operation& operation, const StoredFormat& format = {});
   void simulate(const RunOptions& options, int threads);
   KernelCost cost(size_t request) const;
 
   const std::set<std::string>& warnings() const { return warnings_; }
 
  private:
-  /// The cost is that of `large`, plus `beyond` times what that exceeds `small` by.
+  /// The cost is that of `large`, plus `beyond` times what that exceeds `small` by, and all that by `factor`.
   struct TwoSizes {
     size_t small;
     size_t large;
-    double beyond;
+    double beyond = 0;
+    double factor = 1;
   };
 
   size_t add_case(const std::string& workload, const std::vector<Assignment>& settings);
-  TwoSizes product(const Operation& operation);
+  TwoSizes product(const Operation& operation, const StoredFormat& format);
+  TwoSizes few_vectors(uint64_t rows, const Operation& operation, const StoredFormat& format);
+  TwoSizes many_vectors(uint64_t rows, const Operation& operation, const StoredFormat& format);
   TwoSizes attention(const Operation& operation);
+  TwoSizes prompt_attention(const Operation& operation);
   TwoSizes elementwise(const Operation& operation);
-  std::string tensor_format();
+  std::string tensor_format(const StoredFormat& format);
 
   Plan plan_;
-  const ModelShape* shape_;
-  Settings settings_;
-  int sm_count_;
+  std::string kv_format_;
+  uint64_t sm_count_;
+  int architecture_;
   std::vector<TwoSizes> requests_;
   std::vector<KernelCost> costs_;
   std::set<std::string> warnings_;

@@ -11,6 +11,8 @@
 #include "hwmodels/config/loader.hpp"
 #include "kernels/formats/format.hpp"
 #include "sim/llm/kernel_costs.hpp"
+#include "sim/llm/model.hpp"
+#include "sim/llm/model_weights.hpp"
 #include "sim/llm/tiers.hpp"
 #include "sim/study/time_range.hpp"
 
@@ -18,7 +20,6 @@ namespace memwarp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using OperationKind = Operation::Kind;
 
 /// A prompt goes through the model in pieces of this many tokens.
 constexpr uint64_t kPrefillTokens = 512;
@@ -54,106 +55,141 @@ std::string cache_format(const std::string& name) {
   return alike.contains(name) ? alike.at(name) : name;
 }
 
+/// What the weights and the caches take.
+struct Footprint {
+  Footprint(const ModelShape& shape, const ModelWeights& weights, const Parameters& parameters) {
+    // Norms and learned positions stay in 16 bits.
+    parameter_count = static_cast<double>(vector_parameters(shape));
+    weight_bytes = kHalfBytes * parameter_count;
+    for (const Operation& product : decode_operations(shape, 1, 1)) {
+      if (product.stored == 0) continue;
+      for (const auto& [format, share] : weights.formats_of(product)) {
+        weight_bytes += share * product.stored * format.bytes(product.rows, product.cols);
+        by_format[format] += share * product.stored * static_cast<double>(product.rows * product.cols);
+      }
+      parameter_count += product.stored * static_cast<double>(product.rows * product.cols);
+    }
+    // The files' own size is the better figure, unless they hold more or less than the model.
+    stored_share = weights.stored_parameters() / parameter_count;
+    if (std::abs(stored_share - 1) < 0.01) weight_bytes = weights.stored_bytes();
+
+    const Quantizer cache{&find_format(cache_format(parameters.text("kv_format")))};
+    const auto vector_bytes = [&](uint64_t values) { return cache.code_bytes(values) + cache.scale_bytes(); };
+    const uint64_t token_bytes = shape.latent ? vector_bytes(shape.latent->rank + shape.latent->rotary_dim)
+                                              : 2 * shape.kv_heads * vector_bytes(shape.head_dim);
+    const auto batch = static_cast<double>(parameters.number("batch"));
+    for (const ModelShape::Attention& some : shape.attentions)
+      kv_bytes += batch * static_cast<double>(some.layers * some.attended(parameters.number("context")) *
+                                              token_bytes);
+    state_bytes = batch * static_cast<double>(shape.linear.layers * shape.linear.state_bytes);
+  }
+
+  /// The one that most weights are in.
+  const StoredFormat& main_format() const {
+    return std::ranges::max_element(by_format, {}, &ModelWeights::Shares::value_type::second)->first;
+  }
+
+  double parameter_count = 0;
+  double weight_bytes = 0;
+  double kv_bytes = 0;
+  double state_bytes = 0;
+  double stored_share = 0;         ///< Of the parameters, those that a checkpoint has.
+  ModelWeights::Shares by_format;  ///< Counts of weights.
+};
+
 class Inference {
  public:
-  Inference(const ModelShape& shape, const Parameters& parameters, const Plan& base, const GpuConfig& config)
+  Inference(const ModelShape& shape, const ModelWeights& weights, const Parameters& parameters,
+            const Plan& base, const GpuConfig& config)
       : shape_(&shape),
+        weights_(&weights),
         parameters_(&parameters),
         config_(&config),
-        batch_(parameters.number("batch")),
-        context_(parameters.number("context")),
-        attended_(shape.window == 0 ? context_ : std::min(context_, shape.window)),
-        prefill_tokens_(std::min(batch_ * context_, kPrefillTokens)),
-        costs_(base, shape,
-               {parameters.text("format"), parameters.number("group"),
-                cache_format(parameters.text("kv_format")), attended_},
-               config.sm.count) {}
+        footprint_(shape, weights, parameters),
+        costs_(base, config, cache_format(parameters.text("kv_format"))) {}
+
+  const Footprint& footprint() const { return footprint_; }
 
   void run(const RunOptions& options, int threads, RunResult& result) {
-    const Requests decoding = request(operations_of(*shape_, batch_, batch_));
-    std::vector<Operation> prompt = operations_of(*shape_, prefill_tokens_, 1);
-    // The library has no kernel for a prompt's attention. It is counted in products like those of the
-    // queries.
-    Operation& attention = *std::ranges::find(prompt, OperationKind::kAttention, &Operation::kind);
-    const double mean_attended = static_cast<double>(attended_) *
-                                 (1 - static_cast<double>(attended_) / static_cast<double>(2 * context_));
-    attention = {
-        attention.group,     OperationKind::kProduct,
-        prompt.front().rows, prompt.front().cols,
-        prefill_tokens_,     attention.count * 2 * mean_attended / static_cast<double>(shape_->hidden)};
-    const Requests prefilling = request(prompt);
-    const Requests sizing = request(operations_of(*shape_, 1, 1), true);
+    const uint64_t batch = parameters_->number("batch");
+    const uint64_t context = parameters_->number("context");
+    const uint64_t prefill_tokens = std::min(batch * context, kPrefillTokens);
+    const double cache_bytes = footprint_.kv_bytes + footprint_.state_bytes;
+    const Placement placement =
+        place(cache_bytes, footprint_.weight_bytes, parameters_->text("weights_in"), *config_);
+    const Requests decoding = request(decode_operations(*shape_, batch, context));
+    const Requests prefilling = request(prefill_operations(*shape_, prefill_tokens, context));
     costs_.simulate(options, threads);
 
-    measure_footprint(sizing);
-    const Placement placement = place(kv_bytes_, weight_bytes_, parameters_->text("weights_in"), *config_);
-    const Json decode = time_step(decoding, placement, batch_, 1);
-    const Json prefill = time_step(prefilling, placement, prefill_tokens_, 0.5 / static_cast<double>(batch_));
+    const Json decode = time_step(decoding, placement, batch, 1);
+    const Json prefill = time_step(prefilling, placement, prefill_tokens, 0.5 / static_cast<double>(batch));
     result.time_us = decode["step_us"];
-    result.energy_j = decode["joules_per_token"].get<double>() * static_cast<double>(batch_);
-    result.weight_bytes = std::llround(weight_bytes_);
+    result.energy_j = decode["joules_per_token"].get<double>() * static_cast<double>(batch);
+    result.weight_bytes = std::llround(footprint_.weight_bytes);
     result.figures = {{"decode_tokens_per_s", decode["tokens_per_s"]},
                       {"prefill_tokens_per_s", prefill["tokens_per_s"]},
                       {"joules_per_token", decode["joules_per_token"]},
                       {"dram_bytes", decode["dram_bytes"]},
-                      {"kv_cache_bytes", std::round(kv_bytes_)},
-                      {"parameter_count", parameter_count_},
-                      {"bits_per_weight", 8 * weight_bytes_ / parameter_count_}};
+                      {"kv_cache_bytes", footprint_.kv_bytes},
+                      {"state_bytes", footprint_.state_bytes},
+                      {"parameter_count", footprint_.parameter_count},
+                      {"bits_per_weight", 8 * footprint_.weight_bytes / footprint_.parameter_count}};
+    std::map<std::string, double> formats;
+    for (const auto& [format, weights] : footprint_.by_format)
+      formats[format.name] += weights / footprint_.parameter_count;
     result.findings = {
         {"decode", decode},
         {"prefill", prefill},
-        {"placement", {{"weights", to_json(placement.weights)}, {"kv_cache", to_json(placement.kv_cache)}}}};
-    result.warnings = shape_->warnings;
-    result.warnings.insert(result.warnings.end(), costs_.warnings().begin(), costs_.warnings().end());
-    if (placement.weights.gpu + placement.kv_cache.gpu < weight_bytes_ + kv_bytes_)
+        {"placement", {{"weights", to_json(placement.weights)}, {"kv_cache", to_json(placement.kv_cache)}}},
+        {"formats", formats}};
+    result.warnings.assign(costs_.warnings().begin(), costs_.warnings().end());
+    if (footprint_.stored_share != 0 && std::abs(footprint_.stored_share - 1) > 0.1)
+      result.warnings.push_back(
+          fmt::format("the checkpoint has {:.0f}% of the parameters that the config describes. The sizes are "
+                      "the config's",
+                      100 * footprint_.stored_share));
+    if (placement.weights.gpu + placement.kv_cache.gpu < footprint_.weight_bytes + cache_bytes)
       result.warnings.emplace_back(
           "part of the model streams from beyond the GPU. That part is analytic, bytes over a rate, and the "
           "energy leaves out the host and the SSD");
   }
 
  private:
-  using Requests = std::vector<std::pair<Operation, size_t>>;
+  struct Request {
+    std::string group;
+    size_t cost;
+    double count;
+    double weight_bytes = 0;  ///< That one launch reads.
+  };
+  using Requests = std::vector<Request>;
 
-  Requests request(const std::vector<Operation>& operations, bool only_products = false) {
+  Requests request(const std::vector<Operation>& operations) {
     Requests requests;
     for (const Operation& operation : operations) {
-      if (!only_products || operation.kind == OperationKind::kProduct)
-        requests.emplace_back(operation, costs_.request(operation));
+      if (operation.kind != Operation::Kind::kProduct) {
+        requests.push_back({operation.group, costs_.request(operation), operation.count});
+      } else if (operation.count != 0) {
+        for (const auto& [format, share] : weights_->formats_of(operation))
+          requests.push_back({operation.group, costs_.request(operation, format), share * operation.count,
+                              operation.matrices * format.bytes(operation.rows, operation.cols)});
+      }
     }
     return requests;
-  }
-
-  void measure_footprint(const Requests& products) {
-    // Norms and learned positions stay in 16 bits.
-    parameter_count_ =
-        static_cast<double>((2 * shape_->layers + 1 + shape_->learned_positions) * shape_->hidden);
-    weight_bytes_ = kHalfBytes * parameter_count_;
-    for (const auto& [operation, request] : products) {
-      const double bytes = matrix_bytes_[{operation.rows, operation.cols}] =
-          costs_.cost(request).weight_bytes;
-      weight_bytes_ += operation.stored * bytes;
-      parameter_count_ += operation.stored * static_cast<double>(operation.rows * operation.cols);
-    }
-    const Quantizer cache{&find_format(cache_format(parameters_->text("kv_format")))};
-    kv_bytes_ = static_cast<double>(2 * shape_->layers * shape_->kv_heads *
-                                    (cache.code_bytes(shape_->head_dim) + cache.scale_bytes())) *
-                static_cast<double>(batch_ * attended_);
   }
 
   /// `cache_share` is how much of the KV cache the step reads.
   Json time_step(const Requests& requests, const Placement& placement, uint64_t tokens,
                  double cache_share) const {
     Step step;
-    for (const auto& [operation, request] : requests) {
-      step.add(operation.group, costs_.cost(request), operation.count);
-      if (operation.stored > 0)
-        step.read_weight_bytes += operation.count * matrix_bytes_.at({operation.rows, operation.cols});
+    for (const Request& some : requests) {
+      step.add(some.group, costs_.cost(some.cost), some.count);
+      step.read_weight_bytes += some.count * some.weight_bytes;
     }
     const double kernels_us = step.total_us();
     step.time_us["launch gaps"] = step.launches * config_->launch.gap_ns / 1000;
     const double compute_us = step.total_us();
 
-    const double weight_share = step.read_weight_bytes / weight_bytes_;
+    const double weight_share = step.read_weight_bytes / footprint_.weight_bytes;
     const TierBytes streamed{0, weight_share * placement.weights.host + cache_share * placement.kv_cache.host,
                              weight_share * placement.weights.ssd + cache_share * placement.kv_cache.ssd};
     const auto rate = [&](bool overlaps) {
@@ -175,18 +211,67 @@ class Inference {
   }
 
   const ModelShape* shape_;
+  const ModelWeights* weights_;
   const Parameters* parameters_;
   const GpuConfig* config_;
-  uint64_t batch_;
-  uint64_t context_;
-  uint64_t attended_;
-  uint64_t prefill_tokens_;
+  Footprint footprint_;
   KernelCosts costs_;
-  std::map<std::pair<uint64_t, uint64_t>, double> matrix_bytes_;  ///< By rows and columns.
-  double weight_bytes_ = 0;
-  double kv_bytes_ = 0;
-  double parameter_count_ = 0;
 };
+
+ModelWeights weights_of(const Model& model, const Parameters& parameters) {
+  const uint64_t group = parameters.number("group");
+  if (parameters.text("format") != "stored")
+    return ModelWeights(StoredFormat::of(find_format(parameters.text("format")), group));
+  if (model.checkpoint) return {*model.checkpoint, model.shape};
+  return {model.config, parameters.is_given("group") ? std::optional(group) : std::nullopt};
+}
+
+/// One case of a plan on one GPU, with its settings checked.
+struct Point {
+  Point(const Plan& plan, size_t index)
+      : base{.gpus = {plan.gpu_of(index)}}, parameters("llm", llm_parameters(), {}) {
+    const Case& own_case = plan.cases[index % plan.cases.size()];
+    std::vector<Assignment> own;
+    std::vector<Assignment> of_config;
+    for (const std::vector<Assignment>* list : {&plan.settings, &own_case.settings}) {
+      for (const Assignment& setting : *list) {
+        const auto key = as_config_setting(setting);
+        if (lower_case(setting.key) != "gpu") (key ? base.settings : own).push_back(setting);
+        if (key) of_config.push_back(*key);
+      }
+    }
+    for (const auto& [key, value] : own_case.settings)
+      label += fmt::format("{}{}={}", label.empty() ? "" : " ", key, value);
+    parameters = Parameters("llm", llm_parameters(), own);
+    config = load_gpu(base.gpus.front(), of_config);
+  }
+
+  Plan base;
+  Parameters parameters;
+  GpuConfig config;
+  std::string label;
+};
+
+RunResult run_point(const Model& model, Point& point, const RunOptions& options, int threads) {
+  Parameters& parameters = point.parameters;
+  const ModelWeights weights = weights_of(model, parameters);
+  Inference inference(model.shape, weights, parameters, point.base, point.config);
+  const StoredFormat& main = inference.footprint().main_format();
+  parameters.settle("format", main.name);
+  if (main.group != 0 || main.code_bits < 16) parameters.settle("group", main.group, "the format fixes it");
+  RunResult result{.label = point.label, .gpu = point.config.name, .parameters = parameters.to_json()};
+  for (const auto& [key, value] : point.base.settings) result.parameters[key] = typed_setting(value);
+  inference.run(options, threads, result);
+  result.time_range = time_range_of(result, point.config);
+  result.time_range->caveats.emplace_back(
+      "The range is of a step of decode with the library's kernels. A framework's may differ by more.");
+  result.warnings.insert(result.warnings.begin(), model.warnings.begin(), model.warnings.end());
+  std::ranges::copy(parameters.warnings(), std::back_inserter(result.warnings));
+  if (options.warm)
+    result.warnings.emplace_back(
+        "--cache warm is not used: llm reads weights from DRAM and activations from L2");
+  return result;
+}
 
 }  // namespace
 
@@ -194,7 +279,8 @@ const std::vector<Parameter>& llm_parameters() {
   using Choices = Parameter::Choices;
   using Range = Parameter::Range;
   static const std::vector<Parameter> table{
-      {"format", "fp16", format_names(), "Of all the matrices. The default is bf16 if the config says so"},
+      {"format", "stored", with_stored(format_names()),
+       "Of all the matrices. By default each keeps the model's own"},
       {"group", "128", Range{0, 1 << 16, 32},
        "Weights that share a scale, where the format leaves that open"},
       {"kv_format", "fp16", Choices{"fp16", "bf16", "fp8_e4m3", "fp8_e5m2", "int8", "int4", "q8_0", "q4_0"},
@@ -208,31 +294,19 @@ const std::vector<Parameter>& llm_parameters() {
 }
 
 std::vector<RunResult> run_llm(const Plan& plan, const RunOptions& options, int threads) {
-  const ModelShape shape = load_model_shape(plan.workload);
+  const Model model = Model::load(plan.workload);
+  std::vector<Point> points;
+  for (size_t index = 0; index < plan.point_count(); ++index) points.emplace_back(plan, index);
   std::vector<RunResult> results;
-  for (const std::string& gpu : plan.gpus) {
-    Plan base{.gpus = {gpu}};
-    std::vector<Assignment> own{{"format", shape.stored_format}};
-    std::vector<Assignment> of_config;
-    for (const Assignment& setting : plan.settings) {
-      const auto key = as_config_setting(setting);
-      (key ? base.settings : own).push_back(setting);
-      if (key) of_config.push_back(*key);
-    }
-    Parameters parameters("llm", llm_parameters(), own);
-    if (const uint64_t group = find_format(parameters.text("format")).fixed_group; group != 0)
-      parameters.settle("group", group, "the format fixes it");
-    const GpuConfig config = load_gpu(gpu, of_config);
-    RunResult& result = results.emplace_back(
-        RunResult{.workload = plan.workload, .gpu = config.name, .parameters = parameters.to_json()});
-    for (const auto& [key, value] : base.settings) result.parameters[key] = typed_setting(value);
-    Inference(shape, parameters, base, config).run(options, threads, result);
-    result.time_range = time_range_of(result, config);
-    result.time_range->caveats.emplace_back(
-        "The range is of a step of decode with the library's kernels. A framework's may differ by more.");
-    std::ranges::copy(parameters.warnings(), std::back_inserter(result.warnings));
-    if (options.warm)
-      result.warnings.emplace_back("--cache warm is not used: llm times each kernel with cold caches");
+  for (Point& point : points) {
+    RunOptions own = options;
+    if (options.progress)
+      own.progress = [&](double share) {
+        options.progress((static_cast<double>(results.size()) + share) / static_cast<double>(points.size()));
+      };
+    RunResult result = run_point(model, point, own, threads);
+    result.workload = plan.workload;
+    results.push_back(std::move(result));
   }
   return results;
 }

@@ -2,122 +2,132 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <cmath>
-#include <optional>
-#include <set>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
-#include "traces/file/json_text.hpp"
+#include "sim/llm/model_config.hpp"
 
 namespace memwarp {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-class Config {
- public:
-  Config(Json json, std::string file) : json_(std::move(json)), file_(std::move(file)) {
-    if (!json_.is_object()) throw InputError("{}: a model's config is a JSON object", file_);
-    // A multimodal model keeps its language model apart.
-    if (json_.contains("text_config") && json_["text_config"].is_object())
-      json_.update(Json(json_["text_config"]));
-  }
-
-  /// Of the first of the keys that is set. Without a fallback, one must be.
-  uint64_t size(std::initializer_list<const char*> keys, std::optional<uint64_t> fallback = {},
-                uint64_t most = 1 << 22) const {
-    for (const char* key : keys) {
-      if (!has(key)) continue;
-      const Json& value = json_[key];
-      const double number = value.is_number() ? value.get<double>() : -1;
-      if (number == 0 && fallback) return *fallback;
-      if (number < 1 || number > static_cast<double>(most) || number != std::floor(number))
-        throw InputError("{}: {} is {}, but must be a whole number from 1 to {}", file_, key,
-                         json_text(value, -1).substr(0, 40), with_commas(most));
-      return static_cast<uint64_t>(number);
-    }
-    if (!fallback)
-      throw InputError("{}: {} is missing. Is this the config.json of a language model?", file_,
-                       *keys.begin());
-    return *fallback;
-  }
-  bool has(const char* key) const { return json_.contains(key) && !json_[key].is_null(); }
-  bool flag(const char* key, bool fallback) const {
-    return has(key) && json_[key].is_boolean() ? json_[key].get<bool>() : fallback;
-  }
-  std::string text(const char* key) const {
-    return has(key) && json_[key].is_string() ? lower_case(json_[key].get<std::string>()) : "";
-  }
-
- private:
-  Json json_;
-  std::string file_;
-};
-
 constexpr uint64_t kMostOfFew = 1024;
+constexpr uint64_t kMostHeadChannels = 256;
 
-void read_feed_forwards(const Config& config, ModelShape& shape) {
-  const uint64_t experts =
-      config.size({"num_local_experts", "num_experts", "n_routed_experts"}, 0, kMostOfFew);
-  const auto dense_width = [&] {
-    return config.size({"intermediate_size", "n_inner"},
-                       shape.is_gated ? std::nullopt : std::optional(4 * shape.hidden));
-  };
-  const uint64_t sparse_layers =
-      experts == 0 ? 0
-                   : (shape.layers - std::min(config.size({"first_k_dense_replace"}, 0), shape.layers)) /
-                         config.size({"decoder_sparse_step"}, 1);
+enum class LayerKind : uint8_t { kFull, kWindowed, kLinear };
+
+bool lists(const nlohmann::json& layers, uint64_t layer) {
+  return layers.is_array() &&
+         std::ranges::any_of(layers, [&](const nlohmann::json& one) { return one == layer; });
+}
+
+LayerKind listed_kind(const ModelConfig& config, uint64_t layer) {
+  const nlohmann::json& types = config.value("layer_types");
+  if (!types.is_array() || types.size() <= layer) config.fail("layer_types must list every layer");
+  if (types[layer] == "full_attention") return LayerKind::kFull;
+  if (types[layer] == "sliding_attention" || types[layer] == "chunked_attention") return LayerKind::kWindowed;
+  if (types[layer] != "linear_attention" || !config.has("linear_num_key_heads"))
+    config.fail(fmt::format("a layer of the type {:.40} is not modelled", types[layer].dump()));
+  return LayerKind::kLinear;
+}
+
+LayerKind kind_of(const ModelConfig& config, uint64_t layer) {
+  using enum LayerKind;
+  if (config.has("layer_types")) return listed_kind(config, layer);
+  if (config.has("full_attention_interval"))
+    return (layer + 1) % config.size("full_attention_interval") == 0 ? kFull : kLinear;
+  if (const nlohmann::json& rotates = config.value("no_rope_layers");
+      rotates.is_array() && rotates.size() > layer)
+    return rotates[layer] == 0 ? kFull : kWindowed;
+  // A pattern is its length, or letters such as "LLLG".
+  const nlohmann::json& pattern = config.value("sliding_window_pattern");
+  const uint64_t period =
+      pattern.is_string() ? pattern.get<std::string>().size() : config.size("sliding_window_pattern", 0);
+  return layer < config.size("max_window_layers", 0) || (period != 0 && (layer + 1) % period == 0)
+             ? kFull
+             : kWindowed;
+}
+
+void read_heads(const ModelConfig& config, ModelShape& shape) {
+  shape.heads = config.size("num_attention_heads", {}, kMostOfFew);
+  if (config.has("kv_lora_rank")) {
+    shape.latent = {config.size("kv_lora_rank", {}, 4096), config.size("q_lora_rank", 0),
+                    config.size("qk_rope_head_dim", {}, 128), config.size("qk_nope_head_dim", {}, 192),
+                    config.size("v_head_dim", {}, 192)};
+    return;
+  }
+  const bool has_one = config.flag("multi_query", false) && !config.flag("new_decoder_architecture", false);
+  shape.kv_heads = has_one ? 1 : config.size("num_key_value_heads", shape.heads, shape.heads);
+  shape.head_dim = config.size("head_dim", shape.hidden / shape.heads, kMostHeadChannels);
+  if (shape.heads % shape.kv_heads != 0 || shape.head_dim == 0 || shape.head_dim > kMostHeadChannels)
+    config.fail("the heads must be a multiple of the key and value heads, and have 1 to 256 channels");
+  shape.gates_attention = config.flag("attn_output_gate", false);
+}
+
+void read_attentions(const ModelConfig& config, ModelShape& shape) {
+  const uint64_t window = config.flag("use_sliding_window", true)
+                              ? config.size("sliding_window", config.size("attention_chunk_size", 0), 1 << 30)
+                              : 0;
+  uint64_t windowed = 0;
+  for (uint64_t layer = 0; layer < shape.layers; ++layer) {
+    const LayerKind kind = kind_of(config, layer);
+    windowed += kind == LayerKind::kWindowed && window != 0 ? 1 : 0;
+    shape.linear.layers += kind == LayerKind::kLinear ? 1 : 0;
+  }
+  shape.attentions = {{shape.layers - windowed - shape.linear.layers}, {windowed, window}};
+  std::erase_if(shape.attentions, [](const ModelShape::Attention& some) { return some.layers == 0; });
+  if (shape.linear.layers == 0) return;
+  ModelShape::LinearAttention& linear = shape.linear;
+  const uint64_t key_dim = config.size("linear_key_head_dim", {}, kMostOfFew);
+  linear.value_heads = config.size("linear_num_value_heads", {}, kMostOfFew);
+  linear.keys = config.size("linear_num_key_heads", {}, kMostOfFew) * key_dim;
+  linear.values = linear.value_heads * config.size("linear_value_head_dim", {}, kMostOfFew);
+  // A matrix in fp32 for each head, and the last inputs of a short convolution in 16 bits.
+  linear.state_bytes =
+      4 * key_dim * linear.values +
+      2 * config.size("linear_conv_kernel_dim", {}, kMostOfFew) * (2 * linear.keys + linear.values);
+}
+
+bool has_experts(const ModelConfig& config, uint64_t layer) {
+  if (config.has("moe_layers")) return lists(config.value("moe_layers"), layer);
+  return layer >= config.size("first_k_dense_replace", 0) && !lists(config.value("mlp_only_layers"), layer) &&
+         (layer + 1) % config.size("decoder_sparse_step", config.size("interleave_moe_layer_step", 1)) == 0;
+}
+
+void read_feed_forwards(const ModelConfig& config, ModelShape& shape) {
+  for (const char* key : {"moe_layers", "mlp_only_layers"}) {
+    if (config.value(key).size() > kMostOfFew || (config.has(key) && !config.value(key).is_array()))
+      config.fail(fmt::format("{} must be a list of layers", key));
+  }
+  const uint64_t experts = config.size("num_experts", 0, kMostOfFew);
+  const uint64_t usual_width = config.size("intermediate_size", 4 * shape.hidden);
+  uint64_t sparse_layers = 0;
+  for (uint64_t layer = 0; experts != 0 && layer < shape.layers; ++layer)
+    sparse_layers += has_experts(config, layer) ? 1 : 0;
   if (sparse_layers < shape.layers)
-    shape.feed_forwards.push_back({shape.layers - sparse_layers, dense_width()});
+    shape.feed_forwards.push_back(
+        {shape.layers - sparse_layers, config.size("intermediate_size_mlp", usual_width)});
   if (sparse_layers == 0) return;
-  const uint64_t width =
-      config.has("moe_intermediate_size") ? config.size({"moe_intermediate_size"}) : dense_width();
+  const uint64_t width = config.size("moe_intermediate_size", usual_width);
   shape.feed_forwards.push_back(
-      {sparse_layers, width, experts, config.size({"num_experts_per_tok"}, {}, experts)});
+      {sparse_layers, width, experts, config.size("num_experts_per_tok", {}, experts)});
   if (const uint64_t shared =
-          config.size({"shared_expert_intermediate_size"}, width * config.size({"n_shared_experts"}, 0, 16));
+          config.size("shared_expert_intermediate_size", width * config.size("n_shared_experts", 0, 16));
       shared != 0)
     shape.feed_forwards.push_back({sparse_layers, shared});
 }
 
 }  // namespace
 
-ModelShape load_model_shape(fs::path path) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) path /= "config.json";
-  const Config config(parse_json(read_text_file(path, kMaxModelConfigBytes), path), path);
-  if (config.has("kv_lora_rank") || config.flag("is_encoder_decoder", false) ||
-      config.text("model_type").find("bert") != std::string::npos)
-    throw InputError("{}: latent attention and encoders are not modelled", path.string());
-
-  ModelShape shape{.type = config.text("model_type")};
-  const bool is_gpt2 = shape.type == "gpt2" || (shape.type.empty() && config.has("n_embd"));
-  shape.layers = config.size({"num_hidden_layers", "n_layer"}, {}, kMostOfFew);
-  shape.hidden = config.size({"hidden_size", "n_embd"}, {}, 1 << 17);
-  shape.heads = config.size({"num_attention_heads", "n_head"}, {}, kMostOfFew);
-  shape.kv_heads = config.size({"num_key_value_heads"}, shape.heads, shape.heads);
-  shape.head_dim = config.size({"head_dim"}, shape.hidden / shape.heads, 256);
-  shape.vocabulary = config.size({"vocab_size"});
-  if (shape.heads % shape.kv_heads != 0 || shape.head_dim == 0 || shape.head_dim > 256)
-    throw InputError(
-        "{}: the heads must be a multiple of the key and value heads, and have 1 to 256 channels",
-        path.string());
-  shape.learned_positions = is_gpt2 ? config.size({"n_positions", "n_ctx"}, 1024) : 0;
-  shape.window =
-      config.flag("use_sliding_window", !config.has("layer_types")) ? config.size({"sliding_window"}, 0) : 0;
-  shape.is_gated = !is_gpt2;
-  shape.ties_embeddings = config.flag("tie_word_embeddings", is_gpt2 || shape.type.starts_with("gemma"));
-  if (config.text("torch_dtype") == "bfloat16" || config.text("dtype") == "bfloat16")
-    shape.stored_format = "bf16";
+ModelShape shape_of(const ModelConfig& config) {
+  ModelShape shape{.layers = config.size("num_hidden_layers", {}, kMostOfFew),
+                   .hidden = config.size("hidden_size", {}, 1 << 17),
+                   .vocabulary = config.size("vocab_size"),
+                   .learned_positions = config.size("max_position_embeddings", 0),
+                   .is_gated = config.flag("gated_mlp", true),
+                   .ties_embeddings = config.flag("tie_word_embeddings", false)};
+  if (config.size("word_embed_proj_dim", shape.hidden) != shape.hidden)
+    config.fail("embeddings of another width than hidden_size are not modelled");
+  read_heads(config, shape);
+  read_attentions(config, shape);
   read_feed_forwards(config, shape);
-
-  const std::set<std::string> known{"gpt2",  "llama",     "mistral", "mixtral",
-                                    "qwen2", "qwen2_moe", "qwen3",   "qwen3_moe"};
-  if (!known.contains(shape.type))
-    shape.warnings.push_back(
-        fmt::format("the model's type '{}' is not known, so its layers are taken to be {}'s", shape.type,
-                    is_gpt2 ? "GPT-2" : "Llama"));
   return shape;
 }
 

@@ -8,14 +8,12 @@
 #include "common/parallel.hpp"
 #include "common/text.hpp"
 #include "hwmodels/compression/unit_coder.hpp"
-#include "kernels/weights/tensor_file.hpp"
+#include "kernels/weights/checkpoint.hpp"
 
 namespace memwarp {
 namespace {
 
 constexpr uint64_t kUnitsPerRead = 1 << 10;
-
-uint64_t tensor_bytes(const Tensor& tensor) { return tensor.rows() * tensor.row_bytes(); }
 
 /// Runs of neighbouring units, one from each equal stretch of a tensor.
 struct UnitSample {
@@ -34,8 +32,8 @@ struct UnitSample {
   }
 };
 
-UnitSample choose_units(const TensorFile& file, const Tensor& tensor, uint64_t unit_bytes, bool exact) {
-  const uint64_t units = ceil_div(tensor_bytes(tensor), unit_bytes);
+UnitSample choose_units(const Checkpoint& file, const Tensor& tensor, uint64_t unit_bytes, bool exact) {
+  const uint64_t units = ceil_div(tensor.bytes(), unit_bytes);
   if (exact || units <= kSampledUnits)
     return {unit_bytes, units, kUnitsPerRead, ceil_div(units, kUnitsPerRead)};
   // A disk reads whole pages, so single units of each of a model's tensors would take all of its file.
@@ -45,14 +43,14 @@ UnitSample choose_units(const TensorFile& file, const Tensor& tensor, uint64_t u
 }
 
 /// For each coder, how many units of the runs from `first` to `end` it stores in each of its sizes.
-std::vector<uint64_t> count_sizes(const TensorFile& file, const Tensor& tensor, const UnitSample& sample,
+std::vector<uint64_t> count_sizes(const Checkpoint& file, const Tensor& tensor, const UnitSample& sample,
                                   uint64_t first, uint64_t end, std::vector<UnitCoder> coders) {
   const std::vector<int> sizes = coders.front().sizes();
   std::vector<uint64_t> counts(coders.size() * sizes.size());
   std::vector<std::byte> bytes;
   for (uint64_t run = first; run < end; ++run) {
     const uint64_t offset = sample.first_unit(run) * sample.unit_bytes;
-    bytes.resize(std::min(sample.run_units * sample.unit_bytes, tensor_bytes(tensor) - offset));
+    bytes.resize(std::min(sample.run_units * sample.unit_bytes, tensor.bytes() - offset));
     file.read_bytes(tensor, offset, bytes);
     for (uint64_t at = 0; at < bytes.size(); at += sample.unit_bytes) {
       const std::span unit = std::span(bytes).subspan(at, std::min(sample.unit_bytes, bytes.size() - at));
@@ -65,7 +63,7 @@ std::vector<uint64_t> count_sizes(const TensorFile& file, const Tensor& tensor, 
 }
 
 /// Fills a row for each coder. The units are read once for all of them.
-void count_units(const TensorFile& file, const Tensor& tensor, const std::vector<UnitCoder>& coders,
+void count_units(const Checkpoint& file, const Tensor& tensor, const std::vector<UnitCoder>& coders,
                  bool exact, int threads, std::span<Compressibility::Row> rows) {
   const std::vector<int>& sizes = coders.front().sizes();
   const UnitSample sample = choose_units(file, tensor, coders.front().unit_bytes(), exact);
@@ -93,7 +91,7 @@ void count_units(const TensorFile& file, const Tensor& tensor, const std::vector
 
 Compressibility judge_compressibility(const fs::path& file, const std::vector<std::string>& tensors,
                                       const GpuConfig& config, bool exact, int threads) {
-  const TensorFile contents(file);
+  const Checkpoint contents(file);
   Compressibility result{.unit_bytes = config.compression.unit_bytes};
   const std::vector<int> sizes = UnitCoder(config.compression, config.sector_bytes).sizes();
   for (const int sectors : sizes) result.ratios.push_back(1.0 * sizes.back() / sectors);
@@ -102,7 +100,7 @@ Compressibility judge_compressibility(const fs::path& file, const std::vector<st
   std::ranges::transform(tensors, chosen.begin(),
                          [&](const std::string& name) { return &contents.find(name); });
   for (const Tensor& tensor : tensors.empty() ? std::span(contents.tensors()) : std::span<const Tensor>()) {
-    if (tensor.plain != nullptr || tensor.format != nullptr) {
+    if (tensor.is_readable()) {
       chosen.push_back(&tensor);
     } else {
       result.warnings.push_back(
@@ -120,7 +118,7 @@ Compressibility judge_compressibility(const fs::path& file, const std::vector<st
   }
   for (const Tensor* tensor : chosen) {
     for (const std::string& algorithm : algorithms)
-      result.rows.push_back({tensor->name, tensor->type, tensor_bytes(*tensor), algorithm});
+      result.rows.push_back({tensor->name, tensor->type, tensor->bytes(), algorithm});
     count_units(contents, *tensor, coders, exact, threads, std::span(result.rows).last(coders.size()));
   }
   return result;

@@ -16,6 +16,7 @@ namespace {
 // No measurement gives these factors on the margins. They are judgements.
 constexpr double kSameArchitectureWidening = 1.25;
 constexpr double kOtherArchitectureWidening = 2;
+constexpr double kOtherVendorWidening = 4;
 constexpr double kChangedConfigWidening = 1.5;
 
 const TimeErrors& nearest_errors(const GpuConfig& config) {
@@ -42,8 +43,14 @@ std::string origin_text(const GpuConfig& config, const TimeErrors& errors, bool 
                      widening);
 }
 
-std::vector<std::string> range_caveats(const RunResult& run, const Margins& margins, bool is_same_chip) {
+std::vector<std::string> range_caveats(const RunResult& run, const GpuConfig& config, const Margins& margins,
+                                       bool is_same_chip) {
   std::set<std::string> caveats;
+  if (!config.runs_cuda)
+    caveats.insert(
+        fmt::format("This is a what-if, and is not validated: the {} does not run CUDA. NVIDIA's "
+                    "instructions are timed on its lines, banks and caches.",
+                    config.name));
   for (const LaunchResult& launch : run.launches) {
     if (launch.roofline.pipe == "tensor" && !is_same_chip)
       caveats.insert(
@@ -63,8 +70,10 @@ TimeRange time_range_of(const RunResult& run, const GpuConfig& config) {
   const Margins& margins = run.warm ? errors.warm : errors.cold;
   const bool changed = is_changed(config);
   const bool is_measured = errors.gpu == config.name;
-  const bool is_same_chip = errors.architecture == config.architecture();
-  const double inheritance = is_same_chip ? kSameArchitectureWidening : kOtherArchitectureWidening;
+  const bool is_same_chip = config.runs_cuda && errors.architecture == config.architecture();
+  const double inheritance = is_same_chip       ? kSameArchitectureWidening
+                             : config.runs_cuda ? kOtherArchitectureWidening
+                                                : kOtherVendorWidening;
   const double widening = (is_measured ? 1 : inheritance) * (changed ? kChangedConfigWidening : 1);
   const auto around = [&](double time_us, double margin) {
     return TimeInterval{time_us / (1 + widening * margin), time_us * (1 + widening * margin)};
@@ -77,7 +86,7 @@ TimeRange time_range_of(const RunResult& run, const GpuConfig& config) {
                   .errors_of = errors.gpu,
                   .tie_share = errors.tie_share,
                   .text = origin_text(config, errors, changed, widening),
-                  .caveats = range_caveats(run, margins, is_same_chip)};
+                  .caveats = range_caveats(run, config, margins, is_same_chip)};
   for (const LaunchResult& launch : run.launches) {
     const TimeInterval& own =
         range.launches.emplace_back(around(launch.time_us, margins.of(bound_class(launch))));

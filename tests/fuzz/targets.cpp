@@ -11,7 +11,7 @@
 #include "common/expression.hpp"
 #include "hwmodels/config/loader.hpp"
 #include "kernels/sparse/sparse_matrix.hpp"
-#include "kernels/weights/tensor_file.hpp"
+#include "kernels/weights/checkpoint.hpp"
 #include "sim/study/run_timing.hpp"
 #include "traces/file/compressed_stream.hpp"
 #include "traces/file/format.hpp"
@@ -83,7 +83,7 @@ void run_trace(std::string_view bytes) {
 }
 
 void run_tensors(std::string_view bytes) {
-  const TensorFile file(as_file(bytes));
+  const Checkpoint file(as_file(bytes));
   for (const Tensor& tensor : file.tensors()) {
     if ((tensor.plain == nullptr && tensor.format == nullptr) || tensor.rows() == 0) continue;
     std::vector<float> values(tensor.cols());
@@ -110,7 +110,7 @@ bool run_fuzz_target(std::string_view name, std::string_view bytes) {
        [](std::string_view text) {
          evaluate_expression(text, [](std::string_view word) { return std::ssize(word); });
        }},
-      {"matrix", [](std::string_view text) { read_matrix_market(as_file(text)); }},
+      {"matrix", [](std::string_view text) { read_sparse_matrix(as_file(text)); }},
       {"profile", [](std::string_view text) { parse_profile(text, "fuzz.csv"); }}};
   try {
     targets.at(name)(bytes);

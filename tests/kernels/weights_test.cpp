@@ -42,7 +42,7 @@ const char* const kTensorHeader =
     R"({"h.0.mlp.weight":{"dtype":"F32","shape":[1,2],"data_offsets":[0,8]},"other":{"dtype":"C64","shape":[1],"data_offsets":[0,8]}})";
 
 std::vector<float> read_tensor(const fs::path& path, const std::string& name) {
-  const TensorFile file(path);
+  const Checkpoint file(path);
   const Tensor& tensor = file.find(name);
   std::vector<float> values(tensor.rows() * tensor.cols());
   for (uint64_t row = 0; row < tensor.rows(); ++row)
@@ -80,7 +80,7 @@ TEST(Layers, ATransposedOneIsReadByItsColumns) {
   const Sandbox sandbox;
   std::string data;
   for (const float value : {1, 2, 3, 4, 5, 6}) data += bytes_of(value);
-  const TensorFile file(sandbox.write(
+  const Checkpoint file(sandbox.write(
       "f", safetensors(R"({"c_fc.weight":{"dtype":"F32","shape":[2,3],"data_offsets":[0,24]}})", data)));
   std::vector<float> row(2);
   file.read_row(as_layer_matrix(file.find(""), file.tensors()), 1, row);
@@ -90,7 +90,7 @@ TEST(Layers, ATransposedOneIsReadByItsColumns) {
   EXPECT_EQ(parameters["cols"], 2);
 }
 
-TEST(TensorFiles, ASampleOfAHugeOneTakesLittleMemory) {
+TEST(Checkpoints, ASampleOfAHugeOneTakesLittleMemory) {
   const Sandbox sandbox;
   const std::string header =
       safetensors(R"({"w":{"dtype":"F16","shape":[65536,65536],"data_offsets":[0,8589934592]}})", "");
@@ -110,7 +110,7 @@ TEST(TensorFiles, ASampleOfAHugeOneTakesLittleMemory) {
   EXPECT_LT(peak_kib() - before, 50'000);
 }
 
-TEST(TensorFiles, NameWhatIsWrong) {
+TEST(Checkpoints, NameWhatIsWrong) {
   const Sandbox sandbox;
   const auto error = [&](const std::string& contents, const std::string& name = "") {
     return error_of<InputError>([&] { read_tensor(sandbox.write("f", contents), name); });
@@ -131,7 +131,7 @@ TEST(TensorFiles, NameWhatIsWrong) {
   EXPECT_THAT(error(""), HasSubstr("not a safetensors, GGUF or .npy file"));
 }
 
-TEST(TensorFiles, SurviveAnyCutOrChangedByte) {
+TEST(Checkpoints, SurviveAnyCutOrChangedByte) {
   const Sandbox sandbox;
   for (const auto& [good, name] :
        {std::pair{small_gguf(), "w"},
@@ -167,17 +167,17 @@ TEST(Weights, AFileGivesTheShapeAndMustBeFinite) {
   }
 }
 
-TEST(TensorFiles, ListManyTensorsByNameWithTheirTypes) {
+TEST(Checkpoints, ListManyTensorsByNameWithTheirTypes) {
   const Sandbox sandbox;
   constexpr int kTensors = 3000;
   std::string header = R"({"__metadata__":{"format":"pt","shape":"none"})";
   for (int index = kTensors; index > 0; --index)
     header +=
         fmt::format(R"(,"t{:05}":{{"extra":[[1]],"dtype":"F32","shape":[1],"data_offsets":[0,4]}})", index);
-  const TensorFile file(sandbox.write("f", safetensors(header + "}", "1234")));
+  const Checkpoint file(sandbox.write("f", safetensors(header + "}", "1234")));
   EXPECT_EQ(file.tensors().size(), kTensors);
   EXPECT_EQ(file.tensors().front().name, "t00001");
-  EXPECT_EQ(TensorFile(sandbox.write("g", small_gguf())).tensors().at(0).type, "f32");
+  EXPECT_EQ(Checkpoint(sandbox.write("g", small_gguf())).tensors().at(0).type, "f32");
 }
 
 /// A setting for `weights`: a matrix of 64 by 64 ones, of which the first row is scaled.
@@ -228,7 +228,7 @@ TEST(WeightsSlow, AreReadAsTheirOwnPackagesWriteThem) {
 }
 
 std::vector<float> dense_of(const std::string& path) {
-  const SparseMatrix matrix = read_matrix_market(path);
+  const SparseMatrix matrix = read_sparse_matrix(path);
   std::vector<float> dense(matrix.rows() * matrix.cols);
   for (uint64_t row = 0; row < matrix.rows(); ++row) {
     for (uint32_t at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at)
@@ -280,7 +280,7 @@ TEST(MatrixMarket, NamesTheLineOfAMistake) {
   const Sandbox sandbox;
   const auto error = [&](const std::string& text) {
     return error_of<InputError>(
-        [&] { read_matrix_market(sandbox.write("m.mtx", "%%MatrixMarket matrix coordinate " + text)); });
+        [&] { read_sparse_matrix(sandbox.write("m.mtx", "%%MatrixMarket matrix coordinate " + text)); });
   };
   EXPECT_THAT(error("complex general\n"), HasSubstr("m.mtx:1: 'complex' is not among"));
   EXPECT_THAT(error("real general\n2 2 1\n3 1 1\n"), HasSubstr("m.mtx:3: the row is '3'"));

@@ -21,14 +21,28 @@ void require_shallow_json(std::string_view text, int max_depth, const std::strin
   }
 }
 
-nlohmann::ordered_json parse_json(std::string_view text, const std::string& file) {
+namespace {
+
+template <class Json>
+Json parse_as(std::string_view text, const std::string& file, const typename Json::parser_callback_t& keep) {
   require_shallow_json(text, kMaxJsonDepth, file);
   try {
-    return nlohmann::ordered_json::parse(text);
+    return Json::parse(text, keep);
   } catch (const nlohmann::json::exception& error) {
     const std::string_view message = error.what();
     throw InputError("{}: this is not valid JSON: {}", file, message.substr(message.find("] ") + 2, 200));
   }
+}
+
+}  // namespace
+
+nlohmann::ordered_json parse_json(std::string_view text, const std::string& file) {
+  return parse_as<nlohmann::ordered_json>(text, file, nullptr);
+}
+
+nlohmann::json parse_unordered_json(std::string_view text, const std::string& file,
+                                    const nlohmann::json::parser_callback_t& keep) {
+  return parse_as<nlohmann::json>(text, file, keep);
 }
 
 std::string json_text(const nlohmann::ordered_json& json, int indent) {

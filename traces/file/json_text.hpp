@@ -13,6 +13,9 @@ constexpr int kMaxJsonDepth = 16;
 void require_shallow_json(std::string_view text, int max_depth, const std::string& file);
 /// A mistake, or nesting past kMaxJsonDepth, is an error that names the file.
 nlohmann::ordered_json parse_json(std::string_view text, const std::string& file);
+/// The same in linear time, however many keys an object has. `keep` can leave values out.
+nlohmann::json parse_unordered_json(std::string_view text, const std::string& file,
+                                    const nlohmann::json::parser_callback_t& keep = nullptr);
 /// Bytes that are not UTF-8 are replaced.
 std::string json_text(const nlohmann::ordered_json& json, int indent = 1);
 

@@ -37,7 +37,7 @@ constexpr std::array kFamilies = std::to_array<Family>({
     {kIntegerAdd, "IADD3 IADD IADD32I VIADD MOV MOV32I LEA SHL"},
     {kIntegerMultiply, "IMAD IMUL XMAD IDP"},
     {kFp16, "HFMA2 HADD2 HMUL2 HSETP2 HSET2"},
-    {kFp32, "FFMA FADD FMUL FFMA32I FADD32I FMUL32I"},
+    {kFp32, "FFMA FADD FMUL FFMA32I FADD32I FMUL32I FFMA2 FADD2 FMUL2"},
     {kFp64, "DFMA DADD DMUL DSETP DMMA"},
     {kSpecial, "MUFU I2F F2I F2F FRND POPC FLO BREV"},
     {kSpecialRegister, "S2R S2UR CS2R"},
@@ -48,7 +48,7 @@ constexpr std::array kFamilies = std::to_array<Family>({
     {kCopyCommit, "LDGDEPBAR"},
     {kCopyWait, "DEPBAR"},
     {kTensor, "HMMA QMMA"},
-    {kTensorNarrow, "IMMA BMMA"},
+    {kTensorNarrow, "IMMA BMMA OMMA"},
 });
 
 uint8_t width_of(const std::vector<std::string>& parts) {
@@ -74,7 +74,8 @@ void read_hints(const std::vector<std::string>& parts, MemoryInfo& memory) {
 }
 
 int element_bits(const std::vector<std::string>& parts) {
-  const std::map<std::string, int> bits{{"TF32", 32}, {"S4", 4}, {"U4", 4}, {"HMMA", 16}, {"BMMA", 1}};
+  const std::map<std::string, int> bits{{"TF32", 32}, {"S4", 4},    {"U4", 4},
+                                        {"OMMA", 4},  {"HMMA", 16}, {"BMMA", 1}};
   int found = 8;
   for (const std::string& part : parts) found = bits.contains(part) ? bits.at(part) : found;
   return found;
@@ -94,7 +95,7 @@ void read_product(const std::vector<std::string>& parts, Instruction& instructio
     rows = is_tall ? 16 : 8;
     depth = static_cast<int>(*k);
   }
-  if (parts.front() == "HMMA" && has("F16") && !has("F32")) instruction.op = kTensorNarrow;
+  if (has("SF") || (parts.front() == "HMMA" && has("F16") && !has("F32"))) instruction.op = kTensorNarrow;
   instruction.parameter = rows * depth * bits / (has("SP") ? 4 : 2);
   instruction.operations = static_cast<uint16_t>(2 * rows * 8 * depth / kWarpSize);
 }
@@ -113,8 +114,8 @@ Instruction classify_sass(std::string_view opcode) {
   } else if (instruction.op == kTensor || instruction.op == kTensorNarrow) {
     read_product(parts, instruction);
   } else if (instruction.op >= kFp16 && instruction.op <= kFp64) {
-    instruction.operations =
-        (opcode.find("FMA") != std::string_view::npos ? 2 : 1) * (instruction.op == kFp16 ? 2 : 1);
+    const bool is_pair = instruction.op == kFp16 || parts.front().ends_with('2');
+    instruction.operations = (opcode.find("FMA") != std::string_view::npos ? 2 : 1) * (is_pair ? 2 : 1);
   }
   return instruction;
 }

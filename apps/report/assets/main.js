@@ -18,7 +18,7 @@ function start(data) {
   const control = chooser("Show", ["all runs", ...points.map((point) => nameOf(point, axes))], (index) => open(index - 1));
   function open(index) {
     control.querySelector("select").selectedIndex = index + 1;
-    show(index < 0 ? sweepView(data, open) : runView(data.runs[index], data.sources));
+    show(index < 0 ? (data.runs[0].decode ? modelsView : sweepView)(data, open) : runView(data.runs[index], data.sources));
   }
   document.getElementById("controls").append(control);
   open(-1);

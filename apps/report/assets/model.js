@@ -12,3 +12,23 @@ function modelView(run) {
     ]),
   ];
 }
+
+// Formats and GPUs side by side.
+function modelsView(data, open) {
+  const { points, axes } = pointsOf(data);
+  const beyond = ({ placement }, tier) => placement.weights[tier] + placement.kv_cache[tier];
+  const fit = (run) => [["host", "host"], ["ssd", "SSD"]].filter(([tier]) => beyond(run, tier) > 0)
+    .map(([tier, name]) => `${asBytes(beyond(run, tier))} on the ${name}`).join(", ");
+  const figures = [["decode_tokens_per_s", "decode, tokens/s", digits], ["prefill_tokens_per_s", "prefill, tokens/s", digits],
+    ["joules_per_token", "energy a token", asEnergy], ["weight_bytes", "weights", asBytes], ["kv_cache_bytes", "KV cache", asBytes],
+  ].map(([key, name, format]) => ({ key, name, format }));
+  return [
+    html("h2", {}, data.runs[0].workload), note(`${points.length} runs, from simulated kernels. Open one for its range.`),
+    distinct(data.runs.flatMap((run) => run.time_range?.caveats ?? [])).map((text) => note(text)),
+    withChoices([["Figure", figures]], ({ key, name, format }) => bars(name, points.map((point) => [nameOf(point, axes), point.run[key]]), format)),
+    table([...axes, ...figures.map(({ name }) => name), "fits the GPU", ""], points.map(({ run, index, at }) => [
+      ...axes.map((key) => at.get(key)), ...figures.map(({ key, format }) => format(run[key])), fit(run) ? `no: ${fit(run)}` : "yes",
+      html("button", { type: "button", onclick: () => open(index) }, "open"),
+    ])),
+  ];
+}

@@ -16,9 +16,9 @@
 namespace memwarp::ptx {
 namespace {
 
-/// Only the target "90a" has the instructions that Hopper alone runs.
+/// Only a target such as "90a" has the instructions that its architecture alone runs.
 std::string architecture_name(int architecture) {
-  return fmt::format("{}{}", architecture, architecture == 90 ? "a" : "");
+  return fmt::format("{}{}", architecture, architecture >= 90 ? "a" : "");
 }
 
 /// It is named by its place in Memwarp's own tree.

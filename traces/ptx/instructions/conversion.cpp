@@ -103,7 +103,7 @@ OpClass conversion_class(Conversion c) {
              : kSpecial;
 }
 
-bool is_pair(Type type) { return is_half_pair(type) || type == Type::kE4m3x2 || type == Type::kE5m2x2; }
+bool is_pair(Type type) { return is_half_pair(type) || type >= Type::kE4m3x2; }
 
 void decode_to_pair(Decoder& d, Conversion conversion) {
   const Type word = Type::kB32;
@@ -175,6 +175,7 @@ void decode_convert(Decoder& d) {
   if (d.has("pack")) return decode_packing_conversion(d);
   const Type to = d.type();
   const Type from = d.type();
+  if (to == Type::kF32x2 || from == Type::kF32x2) d.unsupported();
   if (!is_float(to) && !is_float(from)) return decode_between_integers(d, to, from);
 
   Conversion conversion{from, to, take_rounding(d).value_or(Rounding::kNearestEven)};

@@ -17,11 +17,15 @@ const FloatFormat& format_of(Type type) {
   if (is_half(type)) return is_bfloat(type) ? kBf16 : kF16;
   if (type == Type::kE4m3x2) return kE4m3;
   if (type == Type::kE5m2x2) return kE5m2;
+  if (type == Type::kE3m2x2) return kE3m2;
+  if (type == Type::kE2m3x2) return kE2m3;
+  if (type == Type::kE2m1x2) return kE2m1;
   return type == Type::kTf32 ? kTf32 : kF32;
 }
 
 Exact decode(uint64_t bits, Type type) {
   if (type == Type::kF64) return std::bit_cast<double>(bits);
+  if (type == Type::kUe8m0x2) return decode_e8m0(static_cast<uint32_t>(bits));
   if (is_float(type)) return format_of(type).decode(static_cast<uint32_t>(bits));
   const int spare = 64 - bits_of(type);
   if (is_signed(type)) return static_cast<Exact>(static_cast<int64_t>(bits << spare) >> spare);
@@ -61,6 +65,16 @@ uint64_t to_integer(Exact value, Conversion conversion) {
   return static_cast<uint64_t>(static_cast<int64_t>(std::clamp(value, -largest - 1, largest)));
 }
 
+/// The exponent alone, without the sign. The smallest stands for zero too.
+uint64_t to_e8m0(Exact value, Conversion conversion) {
+  constexpr int kBias = 127;
+  if (std::isnan(value)) return UINT8_MAX;
+  const Exact size = std::clamp<Exact>(std::fabs(value), 0x1p-127L, 0x1p128L);
+  const int exponent = std::ilogb(size);
+  const bool rises = conversion.rounding == Rounding::kUp && size != std::ldexp(1.0L, exponent);
+  return std::min(exponent + kBias + (rises ? 1 : 0), conversion.finite ? UINT8_MAX - 1 : UINT8_MAX);
+}
+
 /// cvt.rna works on the bits, and takes a NaN for one more number past the largest.
 uint64_t round_away_to_tf32(uint32_t bits, bool finite) {
   constexpr uint32_t kStep = 1 << (kF32.mantissa_bits - kTf32.mantissa_bits);
@@ -78,6 +92,7 @@ uint64_t convert_value(uint64_t bits, Conversion conversion) {
   if (conversion.to_integer) value = round_to_integer(value, conversion.rounding);
   if (conversion.relu && value <= 0) value = 0;
   if (!is_float(conversion.to)) return to_integer(value, conversion);
+  if (conversion.to == Type::kUe8m0x2) return to_e8m0(value, conversion);
   if (conversion.to == Type::kF64)
     return std::bit_cast<uint64_t>(round_to_double(value, conversion.rounding));
   const auto encode = [&](Exact exact) {

@@ -107,7 +107,8 @@ Handler arithmetic_handler(const Decoder& d, Type type, bool nearest) {
 
 template <Arithmetic Operation>
 void decode_arithmetic(Decoder& d) {
-  const Type type = d.type();
+  const Type whole = d.type();
+  const Type type = whole == Type::kF32x2 ? Type::kF32 : whole;
   const std::optional<Rounding> rounding = take_rounding(d);
   const bool nearest = rounding.value_or(Rounding::kNearestEven) == Rounding::kNearestEven;
   Node node{.cost = cost_of(float_class(type)),
@@ -120,13 +121,14 @@ void decode_arithmetic(Decoder& d) {
   if (!rounding && !kMultiplies) node.shape = Shape::kFloatAdd;
   node.operations =
       (Operation == Arithmetic::kFused ? 2 : 1) * (is_half(type) && bits_of(type) == 32 ? 2 : 1);
-  emit_float(d, std::move(node), type, Operation == Arithmetic::kFused ? 3 : 2, flushes);
+  emit_float(d, std::move(node), whole, Operation == Arithmetic::kFused ? 3 : 2, flushes);
 }
 
 uint64_t sign_bits(Type type) { return is_half(type) ? 0x80008000 : uint64_t{1} << (bits_of(type) - 1); }
 
 void decode_sign(Decoder& d) {
   const Type type = d.type();
+  if (type >= Type::kF32x2) d.unsupported();
   const bool negate = d.opcode() == "neg";
   const Reg value = float_input(d, d.operand(1), type, d.has("ftz"));
   d.emit({.handler = logic_handler(negate ? 2 : 0, type),
@@ -174,7 +176,10 @@ void decode_float_min_max(Decoder& d) {
                        ? extreme_handler<extreme_magnitude>(type)
                        : extreme_handler<extreme<float>>(type);
   }
-  emit_float(d, std::move(node), type, 2);
+  if (type != Type::kF32 || d.operand_count() != 4) return emit_float(d, std::move(node), type, 2);
+  node.handler = lanewise(
+      [](float a, float b, float c, Mode mode) { return extreme(extreme(a, b, mode.bits), c, mode.bits); });
+  emit_float(d, std::move(node), type, 3);
 }
 
 void decode_test(Decoder& d) {

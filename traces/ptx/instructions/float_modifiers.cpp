@@ -40,6 +40,27 @@ Handler limit_handler(const Decoder& d, Type type) {
   });
 }
 
+/// `scalar` on each half of the operands.
+void emit_on_float_pairs(Decoder& d, const Node& scalar, size_t inputs, bool flush, bool flushes_itself) {
+  const Handler take_half =
+      lanewise([](uint64_t pair, Mode shift) { return static_cast<uint32_t>(pair >> shift.bits); });
+  const auto flushed = [&](Reg value, bool is_wanted) {
+    return is_wanted ? d.compute(flush_handler(Type::kF32), Type::kF32, {value}) : value;
+  };
+  Node both{.handler = lanewise([](uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; })};
+  for (const uint32_t shift : {0, 32}) {
+    Node half = scalar;
+    half.shape = Shape::kOther;
+    for (size_t index = 1; index <= inputs; ++index)
+      half.inputs.push_back(
+          flushed(d.compute(take_half, Type::kF32, {d.input(index, Type::kB64)}, {}, shift), flush));
+    half.outputs = {d.temporary(Type::kF32)};
+    both.inputs.push_back(flushed(d.emit(std::move(half)).outputs.front(), flush && !flushes_itself));
+  }
+  both.outputs = {d.output(0, Type::kB64)};
+  d.emit(std::move(both));
+}
+
 }  // namespace
 
 OpClass float_class(Type type) {
@@ -71,6 +92,7 @@ void finish_float(Decoder& d, Node node, Type type, bool flush) {
 void emit_float(Decoder& d, Node node, Type type, size_t inputs, bool flushes_itself) {
   if (d.operand_count() != inputs + 1) d.unsupported();
   const bool flush = d.has("ftz");
+  if (type == Type::kF32x2) return emit_on_float_pairs(d, node, inputs, flush, flushes_itself);
   for (size_t index = 1; index <= inputs; ++index)
     node.inputs.push_back(float_input(d, d.operand(index), type, flush));
   finish_float(d, std::move(node), type, flush && !flushes_itself);

@@ -146,6 +146,7 @@ void set_cost(Decoder& d, const MmaForm& form, Node& node) {
 }
 
 void decode_multiply_accumulate(Decoder& d) {
+  if (decode_narrow_mma(d)) return;
   MmaForm form = take_form(d);
   const std::array registers{form.sum_registers(), form.a_registers(), form.b_registers(),
                              form.sum_registers()};

@@ -83,6 +83,8 @@ struct Node;
 class Decoder;
 MmaElement take_element(Decoder& d);
 
+/// Decodes an `mma` that has a `.kind`, and returns whether this one has.
+bool decode_narrow_mma(Decoder& d);
 /// A product of this form, on the node's registers.
 void emit_mma(Decoder& d, const MmaForm& form, Node node);
 /// An `ldmatrix` of as many matrices as the node has outputs.

@@ -29,6 +29,9 @@ void decode_statement(FunctionBuilder& builder, const Statement& statement) {
     return is_float(find_type(modifier).value_or(Type::kB32));
   });
   Decoder decoder(builder, statement);
+  if (statement.opcode == "tcgen05")
+    decoder.unsupported(
+        "tcgen05 and its tensor memory are not modelled. A kernel that uses mma.sync runs on this GPU too");
   const auto [first, last] = opcodes.equal_range(statement.opcode);
   const auto found = std::find_if(first, last, [&](const auto& entry) {
     return entry.second.types != (floats ? Opcode::Types::kIntegers : Opcode::Types::kFloats);

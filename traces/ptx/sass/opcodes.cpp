@@ -34,9 +34,10 @@ OpClass machine_class(const SassLine& line, OpClass imported) {
   if (line.name() == "VIADD" || (line.name() == "HADD2" && line.has("F32"))) return kIntegerMultiply;
   if (line.name() == "CS2R" && !line.has("32")) return kInteger;
   if (line.name().starts_with('U') || (imported == kFence && line.has("CTA")) ||
-      is_named(line,
-               "LDC R2UR VOTEU NOP BSSY BSYNC BREAK BMOV YIELD WARPSYNC WARPGROUP SYNCS ARRIVES FENCE CCTL "
-               "ERRBAR CGAERRBAR ELECT STAS NANOSLEEP"))
+      is_named(
+          line,
+          "LDC LDCU R2UR VOTEU NOP BSSY BSYNC BREAK BMOV YIELD WARPSYNC WARPGROUP SYNCS ARRIVES FENCE CCTL "
+          "ERRBAR CGAERRBAR ELECT STAS NANOSLEEP"))
     return kUniform;
   // ptxas has already moved the adds that it wants in the other pipe.
   return imported == kIntegerAdd ? kInteger : imported;
@@ -54,7 +55,7 @@ MachineInstruction describe_opcode(const SassLine& line, int architecture) {
     instruction.parameter = 1;
   instruction.steers =
       instruction.op == OpClass::kBranch || is_named(line, "BSSY BSYNC BREAK WARPSYNC NOP YIELD");
-  instruction.reaches_memory = is_named(line, "LDC ULDC SYNCS ARRIVES STAS UTMALDG UTMASTG UBLKCP");
+  instruction.reaches_memory = is_named(line, "LDC LDCU ULDC SYNCS ARRIVES STAS UTMALDG UTMASTG UBLKCP");
   instruction.may_need_retry = line.name() == "ATOMS" && line.has("CAST");
   return instruction;
 }

@@ -1,4 +1,4 @@
-#include "kernels/weights/tensor_file.hpp"
+#include "kernels/weights/checkpoint.hpp"
 
 #include <unistd.h>
 
@@ -64,75 +64,114 @@ uint64_t Tensor::row_bytes() const {
   return plain != nullptr ? cols() * plain->bytes : Quantizer{format}.code_bytes(cols());
 }
 
-TensorFile::TensorFile(const fs::path& path) : path_(path), file_(path), handle_(open_for_reading(path)) {
-  const std::string_view text(reinterpret_cast<const char*>(file_.bytes().data()), file_.bytes().size());
-  if (text.starts_with("GGUF")) {
-    tensors_ = list_gguf(file_.bytes(), path_);
-  } else if (text.starts_with(NpyReader::kMagic)) {
-    tensors_ = {npy_tensor(path)};
-  } else if (text.starts_with("version https://git-lfs")) {
-    throw InputError("{}: this is a Git LFS pointer, and not the weights. Run 'git lfs pull'", path_);
-  } else if (text.size() > sizeof(uint64_t) && text[sizeof(uint64_t)] == '{') {
-    tensors_ = list_safetensors(file_.bytes(), path_);
-  } else {
-    throw InputError("{}: this is not a safetensors, GGUF or .npy file", path_);
+Checkpoint::Checkpoint(const fs::path& path) : name_(path) {
+  for (const fs::path& file : checkpoint_files(path)) add_file(file);
+  if (files_.empty())
+    throw InputError(
+        "{}: the folder has no safetensors or GGUF file. PyTorch's .bin and .pt files are not read", name_);
+  if (const auto parts = metadata_.numbers.find("split.count");
+      parts != metadata_.numbers.end() && parts->second > static_cast<double>(files_.size()))
+    throw InputError("{}: this is one of {} parts, which must be named like MODEL-00001-of-{:05}.gguf", name_,
+                     parts->second, parts->second);
+  for (const Tensor& tensor : tensors_) by_name_.push_back(&tensor);
+  std::ranges::sort(by_name_, {}, &Tensor::name);
+  if (const auto twice = std::ranges::adjacent_find(by_name_, {}, &Tensor::name); twice != by_name_.end())
+    throw InputError("{}: it names '{}' twice", name_, (*twice)->name);
+  for (const fs::path& config : {folder() / "config.json", folder() / "quantize_config.json"}) {
+    std::error_code ignored;
+    is_gptq_v2_ |= fs::is_regular_file(config, ignored) &&
+                   read_text_file(config, kMaxModelConfigBytes).find("\"gptq_v2\"") != std::string::npos;
   }
-  for (const Tensor& tensor : tensors_) check(tensor);
 }
 
-void TensorFile::check(const Tensor& tensor) const {
+void Checkpoint::add_file(const fs::path& path) {
+  const std::span<const std::byte> bytes =
+      files_.emplace_back(File{path, MappedFile(path), open_for_reading(path)}).mapped.bytes();
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const size_t first = tensors_.size();
+  if (text.starts_with("GGUF")) {
+    list_gguf(bytes, path, tensors_, metadata_);
+  } else if (text.starts_with(NpyReader::kMagic)) {
+    tensors_.push_back(npy_tensor(path));
+  } else if (text.size() > sizeof(uint64_t) && text[sizeof(uint64_t)] == '{') {
+    list_safetensors(bytes, path, tensors_);
+  } else {
+    throw InputError("{}: this is not a safetensors, GGUF or .npy file", path.string());
+  }
+  for (Tensor& tensor : std::span(tensors_).subspan(first)) {
+    tensor.file = static_cast<uint32_t>(files_.size() - 1);
+    check(tensor);
+  }
+}
+
+std::span<const Tensor* const> Checkpoint::starting_with(std::string_view start) const {
+  return std::ranges::equal_range(by_name_, start, {}, [&](const Tensor* tensor) {
+    return std::string_view(tensor->name).substr(0, start.size());
+  });
+}
+
+const Tensor* Checkpoint::lookup(std::string_view name) const {
+  const auto found = starting_with(name);
+  return !found.empty() && found.front()->name == name ? found.front() : nullptr;
+}
+
+void Checkpoint::check(const Tensor& tensor) const {
   const auto fail = [&](std::string_view cause) {
-    throw InputError("{}: tensor '{}' {}", path_, tensor.name, cause);
+    throw InputError("{}: tensor '{}' {}", files_[tensor.file].path, tensor.name, cause);
   };
   uint64_t count = 1;
   for (const uint64_t length : tensor.dimensions) {
     if (length > kMaxElements / count) fail("has over 2^40 elements");
     count *= std::max<uint64_t>(length, 1);
   }
-  if (tensor.plain == nullptr && tensor.format == nullptr) return;
+  if (!tensor.is_readable()) return;
   if (tensor.format != nullptr && tensor.format->block != nullptr &&
       tensor.cols() % tensor.format->fixed_group != 0)
     fail("has rows that are no whole number of blocks");
-  const uint64_t size = file_.bytes().size();
-  if (tensor.offset > size || tensor.rows() * tensor.row_bytes() > size - tensor.offset)
+  const uint64_t size = files_[tensor.file].mapped.bytes().size();
+  if (tensor.offset > size || tensor.bytes() > size - tensor.offset)
     fail("reaches past the end of the file, which may be truncated");
 }
 
-const Tensor& TensorFile::find(const std::string& name) const {
-  if (tensors_.empty()) throw InputError("{}: the file holds no tensor", path_);
+const Tensor& Checkpoint::find(const std::string& name) const {
+  if (tensors_.empty()) throw InputError("{}: the file holds no tensor", name_);
   const bool is_only = tensors_.size() == 1 && (name.empty() || tensors_.front().name.empty());
-  const auto found = is_only ? tensors_.begin() : std::ranges::find(tensors_, name, &Tensor::name);
-  if (found == tensors_.end()) {
+  const Tensor* found = is_only ? tensors_.data() : lookup(name);
+  const std::string layer = name.substr(0, name.ends_with(".weight") ? name.rfind('.') : name.size());
+  for (const char* ending : {".weight", ".qweight", ".weight_packed", "_blocks"})
+    found = found != nullptr ? found : lookup(layer + ending);
+  if (found == nullptr) {
     constexpr size_t kShown = 5;
     std::vector<std::string> names(tensors_.size());
     std::ranges::transform(tensors_, names.begin(), &Tensor::name);
     if (name.empty()) {
       names.resize(std::min(names.size(), kShown));
-      throw InputError("{}: name one of its {} tensors, as in FILE:TENSOR. The first are {}", path_,
+      throw InputError("{}: name one of its {} tensors, as in FILE:TENSOR. The first are {}", name_,
                        tensors_.size(), join(names));
     }
-    throw InputError("{}: no tensor is named '{}'. The nearest are {}", path_, name,
+    throw InputError("{}: no tensor is named '{}'. The nearest are {}", name_, name,
                      join(nearest_names(name, names, kShown)));
   }
-  if (found->plain == nullptr && found->format == nullptr)
-    throw InputError("{}: tensor '{}' is of the type {}, which cannot be read", path_, found->name,
+  if (!found->is_readable())
+    throw InputError("{}: tensor '{}' is of the type {}, which cannot be read", name_, found->name,
                      found->type);
   return *found;
 }
 
-void TensorFile::read_bytes(const Tensor& tensor, uint64_t first_byte, std::span<std::byte> bytes) const {
+void Checkpoint::read_bytes(const Tensor& tensor, uint64_t first_byte, std::span<std::byte> bytes) const {
   for (uint64_t offset = tensor.offset + first_byte; !bytes.empty();) {
-    const ssize_t count =
-        pread(fileno(handle_.get()), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    const ssize_t count = pread(fileno(files_[tensor.file].handle.get()), bytes.data(), bytes.size(),
+                                static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0)
-      throw InputError("cannot read {}: {}", path_, count == 0 ? "it was cut short" : std::strerror(errno));
+      throw InputError("cannot read {}: {}", files_[tensor.file].path,
+                       count == 0 ? "it was cut short" : std::strerror(errno));
     offset += count;
     bytes = bytes.subspan(count);
   }
 }
 
-std::vector<std::byte> TensorFile::row_start(const Tensor& tensor, uint64_t row, uint64_t count) const {
+std::vector<std::byte> Checkpoint::row_start(const Tensor& tensor, uint64_t row, uint64_t count) const {
   Tensor part{.dimensions = {count}, .plain = tensor.plain, .format = tensor.format};
   if (tensor.format != nullptr && tensor.format->block != nullptr)
     part.dimensions[0] = round_up<uint64_t>(count, tensor.format->fixed_group);
@@ -150,7 +189,7 @@ std::vector<std::byte> TensorFile::row_start(const Tensor& tensor, uint64_t row,
   return bytes;
 }
 
-void TensorFile::read_row(const Tensor& tensor, uint64_t row, std::span<float> values) const {
+void Checkpoint::read_row(const Tensor& tensor, uint64_t row, std::span<float> values) const {
   const std::vector<std::byte> bytes = row_start(tensor, row, values.size());
   const std::byte* data = bytes.data();
   if (tensor.format != nullptr) return read_coded(*tensor.format, data, values);
