@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(memwarp VERSION 0.1.0 DESCRIPTION "A simulator of the GPU memory hierarchy" LANGUAGES C CXX)
+project(memwarp VERSION 0.2.0 DESCRIPTION "A simulator of the GPU memory hierarchy" LANGUAGES C CXX)
 
 option(MEMWARP_BUILD_TESTS "Build the tests and benchmarks" ON)
 option(MEMWARP_BUILD_PYTHON "Build the Python module" OFF)

@@ -29,3 +29,4 @@ sm.shared_reserved: {value: 0, source: assumed}
 l1.reserved: {value: 0, source: assumed}
 compression.granted: {value: no, source: assumed}
 energy.idle_watts: {value: 117, source: assumed, note: the RTX 3090's share of a limit of 355 W}
+energy.uncertainty: {value: 0.5, source: assumed, note: the figures are another chip's}

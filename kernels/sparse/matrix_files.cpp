@@ -23,7 +23,7 @@ SparseMatrix read_from_archive(const fs::path& path, std::unique_ptr<Archive> ar
   fs::path other;
   while (const auto member = archive->next()) {
     const fs::path& name = member->name;
-    if (name.extension() == ".npy" && !matrix && others == 0) return read_npz(*Archive::open(path));
+    if (name.extension() == ".npy" && !matrix && others == 0) return read_npz(path);
     if (matrix || name.filename().string().starts_with('.') ||
         (lower_case(name.extension().string()) != ".mtx" && !is_smtx(name)))
       continue;

@@ -20,6 +20,6 @@ SparseMatrix read_matrix_market(const std::string& name, ByteSource source);
 /// The sizes, the rows' starts, and the columns. It has no values, so they are ones.
 SparseMatrix read_smtx(const std::string& name, const ByteSource& source);
 /// What scipy.sparse.save_npz() makes of a csr, csc or coo matrix.
-SparseMatrix read_npz(Archive& archive);
+SparseMatrix read_npz(const fs::path& path);
 
 }  // namespace memwarp

@@ -43,6 +43,9 @@ class StoredArray {
 
 /// The array holds three letters, as bytes or in UTF-32.
 std::string read_format(Archive& archive) {
+  for (auto member = archive.next(); !member || member->name != "format.npy"; member = archive.next()) {
+    if (!member) return "";
+  }
   std::string text(1 << 10, '\0');
   text.resize(read_fully(archive.source(), text));
   std::erase(text, '\0');
@@ -51,19 +54,18 @@ std::string read_format(Archive& archive) {
 
 }  // namespace
 
-SparseMatrix read_npz(Archive& archive) {
-  std::string format;
-  std::map<std::string, StoredArray> arrays;
-  while (const auto member = archive.next()) {
-    const std::string name = member->name.stem();
-    if (name == "format") format = read_format(archive);
-    for (const char* wanted : {"shape", "data", "indices", "indptr", "row", "col"}) {
-      if (name == wanted) arrays.try_emplace(name, *member, archive);
-    }
-  }
+SparseMatrix read_npz(const fs::path& path) {
+  const std::string format = read_format(*Archive::open(path));
   if (format != "csr" && format != "csc" && format != "coo")
     throw InputError(
         "this holds no csr, csc or coo matrix. Write it with scipy.sparse.save_npz(FILE, matrix.tocsr())");
+  const std::unique_ptr<Archive> archive = Archive::open(path);
+  std::map<std::string, StoredArray> arrays;
+  while (const auto member = archive->next()) {
+    for (const char* name : {"shape", "data", "indices", "indptr", "row", "col"}) {
+      if (member->name.stem() == name) arrays.try_emplace(name, *member, *archive);
+    }
+  }
   const auto array = [&](const char* name) -> const StoredArray& {
     if (!arrays.contains(name)) throw InputError("{}.npy is missing", name);
     return arrays.at(name);

@@ -31,7 +31,7 @@ struct Tensor {
 
 constexpr uint64_t kMaxModelConfigBytes = 1 << 22;
 
-/// What a GGUF file says of its model. Lists are left out.
+/// What a GGUF file says of its model. A short list counts as its one value, or as NaN if it has several.
 struct GgufMetadata {
   std::string architecture;
   std::map<std::string, double, std::less<>> numbers;

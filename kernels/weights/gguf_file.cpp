@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "common/bits.hpp"
@@ -53,6 +54,23 @@ class Cursor {
     return whole;
   }
 
+  /// A list with a number for each layer counts as that number, or as NaN if they differ.
+  std::optional<double> number_or_skip(uint32_t type) {
+    constexpr uint64_t kMostLayers = 1024;
+    const bool is_list = type == kArrayValue;
+    if (is_list) type = number<uint32_t>();
+    const uint64_t count = is_list ? number<uint64_t>() : 1;
+    if (type >= kValueTypes.size() || kValueTypes[type].empty() || count == 0 || count > kMostLayers) {
+      skip_values(type, count, is_list ? 1 : 0);
+      return std::nullopt;
+    }
+    const ElementType& element = *find_element_type(kValueTypes[type]);
+    const std::string_view all = take(count, element.bytes);
+    const bool are_equal = all.starts_with(all.substr(element.bytes));
+    return are_equal ? static_cast<double>(element.read(reinterpret_cast<const std::byte*>(all.data())))
+                     : NAN;
+  }
+
   void skip_values(uint32_t type, uint64_t count, int depth) {
     if (type >= kValueTypes.size()) fail(fmt::format("a value has the unknown type {}", type));
     if (depth > kMaxNesting) fail(fmt::format("arrays are nested more than {} deep", kMaxNesting));
@@ -84,13 +102,9 @@ uint64_t read_metadata(Cursor& cursor, GgufMetadata& metadata) {
       if (alignment = cursor.number<uint32_t>(); alignment == 0) cursor.fail("the alignment is zero");
     } else if (key == "general.architecture" && type == kStringValue) {
       metadata.architecture = cursor.name();
-    } else if (type < kValueTypes.size() && !kValueTypes[type].empty()) {
-      const ElementType& number = *find_element_type(kValueTypes[type]);
-      const auto value = static_cast<double>(
-          number.read(reinterpret_cast<const std::byte*>(cursor.take(number.bytes).data())));
-      if (metadata.numbers.size() < kMaxKeys) metadata.numbers.emplace(key, value);
-    } else {
-      cursor.skip_values(type, 1, 0);
+    } else if (const std::optional<double> value = cursor.number_or_skip(type);
+               value && metadata.numbers.size() < kMaxKeys) {
+      metadata.numbers.emplace(key, *value);
     }
   }
   return alignment;

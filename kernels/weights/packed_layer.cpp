@@ -47,6 +47,12 @@ class Elements {
   const std::byte* data_;
 };
 
+/// No file says how long its groups are. The last may be short, so a power of two comes before an even split.
+uint64_t group_length(uint64_t length, uint64_t groups) {
+  const uint64_t even = ceil_div(length, groups);
+  return groups > 1 && ceil_div(length, std::bit_ceil(even)) == groups ? std::bit_ceil(even) : even;
+}
+
 class Unpacker {
  public:
   Unpacker(const Checkpoint& checkpoint, const Tensor& codes)
@@ -107,8 +113,7 @@ class Unpacker {
             (!is_awq || (bits == 4 && 8 * codes_->cols() == outputs)));
     const uint64_t inputs = is_awq ? codes_->rows() : 32 * codes_->rows() / bits;
     require(!groups || groups.count() == inputs);
-    const uint64_t group = inputs % scales->rows() == 0 ? inputs / scales->rows()
-                                                        : std::bit_ceil(ceil_div(inputs, scales->rows()));
+    const uint64_t group = group_length(inputs, scales->rows());
     const uint32_t offset = is_awq || checkpoint_->is_gptq_v2() ? 0 : 1;
     const auto read_row = [=, *this](uint64_t row, std::span<float> values) {
       // Of each eight outputs, AWQ has the even ones first.
@@ -164,7 +169,10 @@ class Unpacker {
         ++at;
       }
     };
-    return {rows, cols, {"nf4", 4, block, outer_scales ? 8.0 : 32.0}, read_row};
+    return {rows,
+            cols,
+            {states.front()->name.ends_with("fp4") ? "fp4" : "nf4", 4, block, outer_scales ? 8.0 : 32.0},
+            read_row};
   }
 
   static float fp4_at(const Elements& codes, uint64_t index) {
@@ -232,11 +240,8 @@ class Unpacker {
     const uint64_t down = scales.count() / across;
     require(codes_->row_bytes() == cols && down <= rows && across <= cols &&
             !part(layer_ + "weight_zero_point"));
-    const auto side = [](uint64_t length, uint64_t tiles) {
-      return tiles == 1 || tiles == length ? length / tiles : std::bit_ceil(ceil_div(length, tiles));
-    };
-    const uint64_t tile_rows = side(rows, down);
-    const uint64_t tile_cols = side(cols, across);
+    const uint64_t tile_rows = group_length(rows, down);
+    const uint64_t tile_cols = group_length(cols, across);
     require(ceil_div(rows, tile_rows) == down && ceil_div(cols, tile_cols) == across);
     const float factor = scales->name.ends_with("SCB") ? 1.0F / 127 : 1;
     const bool are_exponents = scales->type == "U8" || scales->type == "F8_E8M0";

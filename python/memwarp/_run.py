@@ -8,7 +8,7 @@ from . import _native
 from ._arrays import StagedArrays
 from ._command import Gpus, PathLike, as_assignments, as_list, call, flags, whole_number
 from ._kernel import Arguments, Kernel, Shape
-from ._result import Result, with_warnings
+from ._result import Report, Result, with_warnings
 from ._tensors import temporary_files
 
 Cache = Literal["cold", "warm"]
@@ -98,11 +98,18 @@ def llm(
     """Tokens per second of a model, from its folder, its GGUF file, or its config as a file or a dict.
 
     `vary` has values to compare for any of the settings, such as `{"format": ["fp16", "q4_k"]}`.
+    There is then a result for each GPU and value, and each one's text compares them all.
     """
     axes = [f"--vary={key}={','.join(map(str, values))}" for key, values in (vary or {}).items()]
     with temporary_files() as files:
         path = files.of_json(dict(config)) if isinstance(config, Mapping) else config
-        return _of_subject("llm", path, settings, gpu, simulation_flags(None, exact) + axes)
+        words = simulation_flags(None, exact)
+        if not axes:
+            return _of_subject("llm", path, settings, gpu, words)
+        words += flags(set=as_assignments(settings or {}))
+        report = Report.of(call(["llm", *words, *axes, "--", os.fspath(path)], gpus=as_list(gpu)))
+        runs = report.data["runs"]
+        return with_warnings([Result(run, report.text, report.html, report.failures) for run in runs])
 
 
 def launch(

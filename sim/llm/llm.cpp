@@ -10,9 +10,9 @@
 
 #include "hwmodels/config/loader.hpp"
 #include "kernels/formats/format.hpp"
+#include "sim/llm/footprint.hpp"
 #include "sim/llm/kernel_costs.hpp"
 #include "sim/llm/model.hpp"
-#include "sim/llm/model_weights.hpp"
 #include "sim/llm/tiers.hpp"
 #include "sim/study/time_range.hpp"
 
@@ -23,7 +23,6 @@ using Json = nlohmann::ordered_json;
 
 /// A prompt goes through the model in pieces of this many tokens.
 constexpr uint64_t kPrefillTokens = 512;
-constexpr double kHalfBytes = 2;
 
 /// One pass through the model.
 struct Step {
@@ -55,48 +54,6 @@ std::string cache_format(const std::string& name) {
   return alike.contains(name) ? alike.at(name) : name;
 }
 
-/// What the weights and the caches take.
-struct Footprint {
-  Footprint(const ModelShape& shape, const ModelWeights& weights, const Parameters& parameters) {
-    // Norms and learned positions stay in 16 bits.
-    parameter_count = static_cast<double>(vector_parameters(shape));
-    weight_bytes = kHalfBytes * parameter_count;
-    for (const Operation& product : decode_operations(shape, 1, 1)) {
-      if (product.stored == 0) continue;
-      for (const auto& [format, share] : weights.formats_of(product)) {
-        weight_bytes += share * product.stored * format.bytes(product.rows, product.cols);
-        by_format[format] += share * product.stored * static_cast<double>(product.rows * product.cols);
-      }
-      parameter_count += product.stored * static_cast<double>(product.rows * product.cols);
-    }
-    // The files' own size is the better figure, unless they hold more or less than the model.
-    stored_share = weights.stored_parameters() / parameter_count;
-    if (std::abs(stored_share - 1) < 0.01) weight_bytes = weights.stored_bytes();
-
-    const Quantizer cache{&find_format(cache_format(parameters.text("kv_format")))};
-    const auto vector_bytes = [&](uint64_t values) { return cache.code_bytes(values) + cache.scale_bytes(); };
-    const uint64_t token_bytes = shape.latent ? vector_bytes(shape.latent->rank + shape.latent->rotary_dim)
-                                              : 2 * shape.kv_heads * vector_bytes(shape.head_dim);
-    const auto batch = static_cast<double>(parameters.number("batch"));
-    for (const ModelShape::Attention& some : shape.attentions)
-      kv_bytes += batch * static_cast<double>(some.layers * some.attended(parameters.number("context")) *
-                                              token_bytes);
-    state_bytes = batch * static_cast<double>(shape.linear.layers * shape.linear.state_bytes);
-  }
-
-  /// The one that most weights are in.
-  const StoredFormat& main_format() const {
-    return std::ranges::max_element(by_format, {}, &ModelWeights::Shares::value_type::second)->first;
-  }
-
-  double parameter_count = 0;
-  double weight_bytes = 0;
-  double kv_bytes = 0;
-  double state_bytes = 0;
-  double stored_share = 0;         ///< Of the parameters, those that a checkpoint has.
-  ModelWeights::Shares by_format;  ///< Counts of weights.
-};
-
 class Inference {
  public:
   Inference(const ModelShape& shape, const ModelWeights& weights, const Parameters& parameters,
@@ -105,7 +62,8 @@ class Inference {
         weights_(&weights),
         parameters_(&parameters),
         config_(&config),
-        footprint_(shape, weights, parameters),
+        footprint_(shape, weights, find_format(cache_format(parameters.text("kv_format"))),
+                   parameters.number("batch"), parameters.number("context")),
         costs_(base, config, cache_format(parameters.text("kv_format"))) {}
 
   const Footprint& footprint() const { return footprint_; }
@@ -222,7 +180,7 @@ ModelWeights weights_of(const Model& model, const Parameters& parameters) {
   const uint64_t group = parameters.number("group");
   if (parameters.text("format") != "stored")
     return ModelWeights(StoredFormat::of(find_format(parameters.text("format")), group));
-  if (model.checkpoint) return {*model.checkpoint, model.shape};
+  if (model.stored) return *model.stored;
   return {model.config, parameters.is_given("group") ? std::optional(group) : std::nullopt};
 }
 

@@ -16,13 +16,16 @@ bool names_weights(const fs::path& path) {
          start.starts_with("GGUF");
 }
 
+std::string unread_weights_text(const InputError& error) {
+  return fmt::format("the formats are the config's, as the weights were not read: {}", error.what());
+}
+
 /// Of a folder with a config, whose weights may be missing.
 bool has_its_weights(const fs::path& folder, std::vector<std::string>& warnings) {
   try {
     return !checkpoint_files(folder).empty();
   } catch (const InputError& error) {
-    warnings.push_back(
-        fmt::format("the formats are the config's, as the weights were not read: {}", error.what()));
+    warnings.push_back(unread_weights_text(error));
     return false;
   }
 }
@@ -45,8 +48,15 @@ Model Model::load(const fs::path& path) {
                            : ModelConfig::of_json(read_text_file(json, kMaxModelConfigBytes), json);
   if (config.is_nested())
     warnings.emplace_back("only the language model is counted, without the encoders of images or sound");
-  ModelShape shape = shape_of(config);
-  return {std::move(config), std::move(shape), std::move(checkpoint), std::move(warnings)};
+  Model model{config, shape_of(config), std::nullopt, std::move(warnings)};
+  try {
+    if (checkpoint) model.stored.emplace(*checkpoint, model.shape);
+  } catch (const InputError& error) {
+    // Some packings are known only by their quantization_config.
+    if (!config.has("quantization_config")) throw;
+    model.warnings.push_back(unread_weights_text(error));
+  }
+  return model;
 }
 
 }  // namespace memwarp

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sim/llm/model_config.hpp"
-#include "sim/llm/model_shape.hpp"
+#include "sim/llm/model_weights.hpp"
 
 namespace memwarp {
 
@@ -12,7 +11,7 @@ struct Model {
 
   ModelConfig config;
   ModelShape shape;
-  std::unique_ptr<Checkpoint> checkpoint;  ///< Null if there is only the config.
+  std::optional<ModelWeights> stored;  ///< Empty if only the config tells the formats.
   std::vector<std::string> warnings;
 };
 

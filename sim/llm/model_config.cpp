@@ -162,6 +162,9 @@ ModelConfig ModelConfig::of_gguf(const Checkpoint& checkpoint) {
     const auto found =
         metadata.numbers.find(spellings[key] = fmt::format("{}.{}", metadata.architecture, in_gguf));
     if (found != metadata.numbers.end()) {
+      if (std::isnan(found->second))
+        throw InputError("{}: {} differs between layers, which is not modelled", checkpoint.name(),
+                         spellings[key]);
       given[key] = found->second;
     } else if (if_absent == GgufKey::IfAbsent::kError) {
       throw InputError("{}: {} is missing, so this is no whole language model", checkpoint.name(),
@@ -170,6 +173,10 @@ ModelConfig ModelConfig::of_gguf(const Checkpoint& checkpoint) {
       given[key] = nullptr;
     }
   }
+  // The last blocks may only guess at later tokens.
+  if (const auto extra = metadata.numbers.find(metadata.architecture + ".nextn_predict_layers");
+      extra != metadata.numbers.end())
+    given["num_hidden_layers"] = given["num_hidden_layers"].get<double>() - extra->second;
   given["vocab_size"] = checkpoint.find("token_embd.weight").rows();
   ModelConfig config(families().defaults.at(family->second), given, checkpoint.name());
   config.spellings_ = std::move(spellings);

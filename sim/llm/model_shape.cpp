@@ -111,7 +111,7 @@ void read_feed_forwards(const ModelConfig& config, ModelShape& shape) {
   if (const uint64_t shared =
           config.size("shared_expert_intermediate_size", width * config.size("n_shared_experts", 0, 16));
       shared != 0)
-    shape.feed_forwards.push_back({sparse_layers, shared});
+    shape.feed_forwards.push_back({.layers = sparse_layers, .width = shared, .is_shared = true});
 }
 
 }  // namespace

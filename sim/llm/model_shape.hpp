@@ -39,6 +39,7 @@ struct ModelShape {
     uint64_t width = 0;
     uint64_t experts = 0;
     uint64_t experts_per_token = 0;
+    bool is_shared = false;  ///< Dense, beside experts.
   };
 
   uint64_t layers = 0;

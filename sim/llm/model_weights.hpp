@@ -2,9 +2,7 @@
 
 #include <map>
 
-#include "kernels/formats/stored_format.hpp"
-#include "sim/llm/model_config.hpp"
-#include "sim/llm/step.hpp"
+#include "sim/llm/quantization_config.hpp"
 
 namespace memwarp {
 
@@ -30,8 +28,7 @@ class ModelWeights {
   using MatrixKind = std::tuple<MatrixRole, uint64_t, uint64_t>;
 
   StoredFormat plain_;
-  std::optional<StoredFormat> quantized_;
-  bool quantizes_only_experts_ = false;
+  std::optional<QuantizationConfig> quantization_;
   std::map<MatrixKind, Shares> matrices_;  ///< By role, rows and columns, their counts of weights.
   double stored_bytes_ = 0;
   double stored_parameters_ = 0;

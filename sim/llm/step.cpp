@@ -92,13 +92,16 @@ class StepBuilder {
     add_small(part.width * std::max<uint64_t>(part.experts_per_token, 1), part.layers);
     add_product("feed-forward", part.width, shape_->hidden, (shape_->is_gated ? 2 : 1) * part.layers);
     add_product("feed-forward", shape_->hidden, part.width, part.layers);
+    for (Operation& product : std::span(all).last(2))
+      product.role = part.experts != 0 ? MatrixRole::kExpert
+                     : part.is_shared  ? MatrixRole::kSharedExpert
+                                       : MatrixRole::kDense;
     if (part.experts == 0) return;
     // Each token is taken to choose its experts at random.
     const auto experts = static_cast<double>(part.experts);
     const double used =
         experts * (1 - std::pow(1 - static_cast<double>(part.experts_per_token) / experts, tokens_));
     for (Operation& product : std::span(all).last(2)) {
-      product.role = MatrixRole::kExpert;
       product.stored *= experts;
       product.matrices = used;
       product.vectors = std::llround(static_cast<double>(tokens_ * part.experts_per_token) / used);

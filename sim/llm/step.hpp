@@ -9,7 +9,7 @@
 namespace memwarp {
 
 /// What a matrix is for, as far as quantizers tell them apart.
-enum class MatrixRole : uint8_t { kLayer, kExpert, kRouter, kEmbedding, kLogits };
+enum class MatrixRole : uint8_t { kAttention, kDense, kSharedExpert, kExpert, kRouter, kEmbedding, kLogits };
 
 /// Some launches of one shape, in a pass through the model.
 struct Operation {
@@ -34,7 +34,7 @@ struct Operation {
   uint64_t vectors = 0;
   double count = 0;   ///< Launches.
   double stored = 0;  ///< Matrices of this shape that the model has.
-  MatrixRole role = MatrixRole::kLayer;
+  MatrixRole role = MatrixRole::kAttention;
   double matrices = 1;  ///< The experts that are expected to be in use, which share a launch.
   Heads heads;
 };

@@ -11,7 +11,8 @@
 #include "common/expression.hpp"
 #include "hwmodels/config/loader.hpp"
 #include "kernels/sparse/sparse_matrix.hpp"
-#include "kernels/weights/checkpoint.hpp"
+#include "kernels/weights/packed_layer.hpp"
+#include "sim/llm/model_weights.hpp"
 #include "sim/study/run_timing.hpp"
 #include "traces/file/compressed_stream.hpp"
 #include "traces/file/format.hpp"
@@ -23,10 +24,10 @@
 namespace memwarp::test {
 namespace {
 
-fs::path as_file(std::string_view bytes) {
+fs::path as_file(std::string_view bytes, const char* name = "input") {
   static const TemporaryFolder folder;
-  write_file(folder.path() / "input", bytes);
-  return folder.path() / "input";
+  write_file(folder.path() / name, bytes);
+  return folder.path() / name;
 }
 
 /// Times the first blocks only, for a grid of any size is legal.
@@ -82,13 +83,32 @@ void run_trace(std::string_view bytes) {
   }
 }
 
+void find_formats(const ModelShape& shape, const ModelWeights& weights) {
+  prefill_operations(shape, 64, 100);
+  for (const Operation& product : decode_operations(shape, 2, 100)) {
+    if (product.stored == 0) continue;
+    for (const auto& share : weights.formats_of(product)) share.first.nearest();
+  }
+}
+
+void run_model(std::string_view text) {
+  const ModelConfig config = ModelConfig::of_json(text, "config.json");
+  find_formats(shape_of(config), ModelWeights(config, {}));
+}
+
 void run_tensors(std::string_view bytes) {
   const Checkpoint file(as_file(bytes));
   for (const Tensor& tensor : file.tensors()) {
-    if ((tensor.plain == nullptr && tensor.format == nullptr) || tensor.rows() == 0) continue;
-    std::vector<float> values(tensor.cols());
-    for (const uint64_t row : {uint64_t{0}, tensor.rows() - 1}) file.read_row(tensor, row, values);
+    if (!tensor.is_readable() || tensor.bytes() == 0) continue;
+    const std::optional<PackedLayer> layer =
+        describes_codes(tensor) ? std::nullopt : unpack_layer(file, tensor);
+    std::vector<float> values(layer ? layer->cols : tensor.cols());
+    for (const uint64_t row : {uint64_t{0}, (layer ? layer->rows : tensor.rows()) - 1})
+      layer ? layer->read_row(row, values) : file.read_row(tensor, row, values);
   }
+  if (file.lookup("token_embd.weight") == nullptr) return;
+  const ModelShape shape = shape_of(ModelConfig::of_gguf(file));
+  find_formats(shape, ModelWeights(file, shape));
 }
 
 void run_fat_binary(std::string_view text) {
@@ -110,7 +130,11 @@ bool run_fuzz_target(std::string_view name, std::string_view bytes) {
        [](std::string_view text) {
          evaluate_expression(text, [](std::string_view word) { return std::ssize(word); });
        }},
-      {"matrix", [](std::string_view text) { read_sparse_matrix(as_file(text)); }},
+      {"matrix",
+       [](std::string_view text) {
+         read_sparse_matrix(as_file(text, text.starts_with('2') ? "input.smtx" : "input"));
+       }},
+      {"model", run_model},
       {"profile", [](std::string_view text) { parse_profile(text, "fuzz.csv"); }}};
   try {
     targets.at(name)(bytes);

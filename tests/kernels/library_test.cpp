@@ -42,6 +42,37 @@ TEST(Library, EachWorkloadPassesItsCheck) {
   expect_passes("reduce", "elements=10003 block=96");
 }
 
+TEST(LibrarySlow, WgmmaTakesEveryFormatAndWidth) {
+  for (const char* settings :
+       {"format=fp16 batch=19 stages=1", "format=bf16 batch=500 gpu.sm.count=4",
+        "format=int4 batch=70 group=32", "format=int4 batch=150 group=128 gpu.sm.count=2",
+        "format=int8 batch=19 group=0", "format=fp8_e5m2 batch=3"})
+    EXPECT_THAT(
+        expect_passes("gemm", fmt::format("kernel=wgmma rows=137 cols=701 {}", settings), "h100").hazards,
+        testing::IsEmpty());
+  EXPECT_THAT(error_of<InputError>([] { run_builtin("gemm", "b200", "kernel=wgmma"); }),
+              HasSubstr("compute capability 9.0"));
+}
+
+TEST(LibrarySlow, BlockScaledProductsNeedBlackwell) {
+  expect_passes("gemm", "rows=137 cols=601 format=mxfp4 batch=5", "rtx5090");
+  expect_passes("gemm", "rows=137 cols=601 format=nvfp4 batch=150", "rtx5090");
+  EXPECT_THAT(error_of<InputError>([] { run_builtin("gemm", "rtx4090", "format=nvfp4"); }),
+              HasSubstr("compute capability 12"));
+}
+
+TEST(LibrarySlow, PrefillAttentionTakesACacheAndAWindow) {
+  expect_all_pass("prefill_attention", "heads=4 kv_heads=2 batch=2", "head_dim=80,256",
+                  {"tokens=77 cached=50", "tokens=177 window=33", "tokens=1"});
+}
+
+TEST(LibrarySlow, TuringDoesWithoutAsynchronousCopies) {
+  expect_passes("gemm", "rows=137 cols=301 batch=19 format=int4", "t4");
+  expect_passes("prefill_attention", "tokens=70 heads=1 kv_heads=1", "t4");
+  EXPECT_THAT(error_of<InputError>([] { run_builtin("sparse24", "t4", ""); }),
+              HasSubstr("compute capability 8.0"));
+}
+
 class GemvSlow : public testing::TestWithParam<std::string> {};
 
 TEST_P(GemvSlow, PassesItsCheckInEveryLayout) {

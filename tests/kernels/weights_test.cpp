@@ -8,6 +8,7 @@
 #include "kernels/sparse/structures.hpp"
 #include "kernels/user/npy.hpp"
 #include "kernels/weights/layer.hpp"
+#include "kernels/weights/packed_layer.hpp"
 #include "sim/study/compressibility.hpp"
 #include "tests/support/oracles.hpp"
 #include "tests/support/simulation.hpp"
@@ -220,11 +221,92 @@ TEST(WeightsSlow, AreReadAsTheirOwnPackagesWriteThem) {
       error("model.safetensors", "f16") + error("model.gguf", "f16") + error("model.safetensors", "bf16"),
       0.003);
   EXPECT_LT(error("model.gguf", "q4_0"), 0.1);
-  EXPECT_THAT(error_of<InputError>([&] { error("model.gguf", "q5_0"); }), HasSubstr("cannot be read"));
+  EXPECT_LT(error("model.gguf", "q5_0"), 0.05);
   // The file's own blocks are used as they are, so nothing more is lost.
   EXPECT_LT(run_builtin("gemv", "a40", "format=q4_0 weights=" + sandbox.path("model.gguf:q4_0").string())
                 .figure("relative_error"),
             0.002);
+}
+
+TEST(WeightsSlow, EveryGgufTypeDecodesAsItsPackageDoes) {
+  if (!has_oracles()) GTEST_SKIP() << "Python lacks gguf, ml_dtypes, safetensors or scipy";
+  const Sandbox sandbox;
+  run_oracles(sandbox);
+  const fs::path part = sandbox.path("types-00002-of-00004.gguf");
+  const Checkpoint all(part);
+  EXPECT_EQ(all.tensors().size(), 34);
+  int compared = 0;
+  for (const Tensor& tensor : all.tensors()) {
+    EXPECT_EQ(tensor.type, tensor.name);
+    const std::vector<float> ours = read_tensor(part, tensor.name);
+    if (!fs::exists(sandbox.path(tensor.name + ".expected"))) continue;
+    EXPECT_TRUE(
+        std::ranges::equal(ours, read_array<float>(sandbox, tensor.name + ".expected"),
+                           [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); }))
+        << tensor.name;
+    ++compared;
+  }
+  EXPECT_EQ(compared, 26);
+  fs::rename(sandbox.path("types-00001-of-00004.gguf"), sandbox.path("first.gguf"));
+  EXPECT_THAT(error_of<InputError>([&] { read_tensor(part, "f32"); }),
+              HasSubstr("types-00001-of-00004.gguf is missing"));
+  EXPECT_THAT(error_of<InputError>([&] { read_tensor(sandbox.path("first.gguf"), "f32"); }),
+              HasSubstr("one of 4 parts"));
+}
+
+TEST(WeightsSlow, PackedLayersAreUnpackedAcrossShards) {
+  if (!has_oracles()) GTEST_SKIP() << "Python lacks gguf, ml_dtypes, safetensors or scipy";
+  const Sandbox sandbox;
+  run_oracles(sandbox);
+  const Checkpoint shards(sandbox.path("packed"));
+  for (const std::string name :
+       {"gptq3", "gptq4", "gptq8", "awq", "symmetric", "nf4", "mxfp4", "nvfp4", "fp8", "int8"}) {
+    const PackedLayer layer =
+        unpack_layer(shards, shards.find(name == "mxfp4" ? "mxfp4.weight_blocks" : name)).value();
+    ASSERT_EQ(std::pair(layer.rows, layer.cols), std::pair(32UL, 64UL)) << name;
+    std::vector<float> values(layer.rows * layer.cols);
+    for (uint64_t row = 0; row < layer.rows; ++row)
+      layer.read_row(row, std::span(values).subspan(row * layer.cols, layer.cols));
+    EXPECT_LT(relative_error(values, read_array<float>(sandbox, name + ".unpacked")), 1e-6) << name;
+  }
+  const RunResult run =
+      expect_passes("gemv", "format=stored weights=" + sandbox.path("packed:awq.weight").string());
+  EXPECT_EQ(run.parameters["format"], "int4");
+  EXPECT_EQ(run.parameters["group"], 32);
+  EXPECT_EQ(run.parameters["zero_point"], "yes");
+  EXPECT_THAT(sandbox.memwarp("compressibility packed").out,
+              testing::AllOf(HasSubstr("awq.qweight"), HasSubstr("awq.scales")));
+}
+
+TEST(Weights, PackedWordsAreNeverTakenForThem) {
+  const Sandbox sandbox;
+  const std::string word = R"(":{"dtype":"I32","shape":[2,2],"data_offsets":[0,16]})";
+  sandbox.write("f", safetensors("{\"a.qweight" + word + ",\"b.weight" + word + ",\"b.scales" + word +
+                                     ",\"c.qzeros" + word + "}",
+                                 std::string(16, 'x')));
+  for (const std::string name : {"a.qweight", "b.weight", "c.qzeros"})
+    EXPECT_THAT(error_of<InputError>(
+                    [&] { run_builtin("gemv", "a40", "weights=" + sandbox.path("f:" + name).string()); }),
+                HasSubstr("not weights"));
+}
+
+TEST(Weights, TheLastGroupOfAPackedRowMayBeShort) {
+  const Sandbox sandbox;
+  const Checkpoint file(
+      sandbox.write("f", safetensors(R"({"qweight":{"dtype":"I32","shape":[120,8],"data_offsets":[0,3840]},
+      "qzeros":{"dtype":"I32","shape":[8,1],"data_offsets":[0,32]},"scales":{"dtype":"F16","shape":[8,8],"data_offsets":[0,128]}})",
+                                     std::string(3840, 'x'))));
+  EXPECT_EQ(unpack_layer(file, file.find("qweight")).value().format.group, 128);
+}
+
+TEST(Checkpoints, AnIndexStaysInItsFolder) {
+  const Sandbox sandbox;
+  for (const std::string shard : {"../f", "/f", ".."}) {
+    const std::string index =
+        sandbox.write("model.safetensors.index.json", R"({"weight_map": {"w": ")" + shard + "\"}}");
+    EXPECT_THAT(error_of<InputError>([&] { read_tensor(index, "w"); }),
+                HasSubstr("is not in the index's own folder"));
+  }
 }
 
 std::vector<float> dense_of(const std::string& path) {
@@ -291,6 +373,50 @@ TEST(MatrixMarket, NamesTheLineOfAMistake) {
   EXPECT_THAT(error("real general\n2 2 0\n1 1 1\n"), HasSubstr("m.mtx:3: there are more entries"));
   EXPECT_THAT(error("real general\n4000000000 2 1\n"), HasSubstr("m.mtx:2: the count of rows"));
   EXPECT_THAT(error("real general\n" + std::string(1 << 17, '1')), HasSubstr("m.mtx:2: the line is longer"));
+}
+
+TEST(MatrixFiles, SmtxHasOnesAndLinesOfAnyLength) {
+  const Sandbox sandbox;
+  EXPECT_THAT(dense_of(sandbox.write("m.smtx",
+                                     "\xef\xbb\xbf"
+                                     "2, 3, 3\r\n0 2 3" +
+                                         std::string(1 << 17, ' ') + "\r\n2 0 1 \r\n")),
+              ElementsAre(1, 0, 1, 0, 1, 0));
+  EXPECT_THAT(error_of<InputError>([&] { dense_of(sandbox.write("m.smtx", "2, 3, 3\n0 2 3\n2 3 1\n")); }),
+              HasSubstr("m.smtx:3: a column is '3'"));
+}
+
+TEST(MatrixFiles, AnArchiveIsBoundedAndWritesNothing) {
+  const Sandbox sandbox;
+  const auto error = [&](const char* name) {
+    return error_of<InputError>([&] { dense_of(sandbox.path(name)); });
+  };
+  sandbox.write("m.mtx", "%%MatrixMarket matrix array real general\n1 1\n7\n");
+  ASSERT_EQ(sandbox
+                .shell("mkdir in && cd in && tar -P -czf up.tgz ../m.mtx && mv ../m.mtx a.mtx && cp a.mtx "
+                       "b.mtx && tar -czf two.tgz a.mtx b.mtx && "
+                       "truncate -s 17M big && tar -czf big.tgz big a.mtx && head -c -5 up.tgz > cut.tgz")
+                .status,
+            0);
+  EXPECT_THAT(dense_of(sandbox.path("in/up.tgz")), ElementsAre(7));
+  EXPECT_FALSE(fs::exists(sandbox.path("m.mtx")));
+  EXPECT_THAT(error("in/two.tgz"), HasSubstr("holds 2 matrices"));
+  EXPECT_THAT(error("in/big.tgz"), HasSubstr("unpacks to over 200 times its size"));
+  EXPECT_THAT(error("in/cut.tgz"), HasSubstr("cut.tgz: the gzip data is damaged or truncated"));
+}
+
+TEST(MatrixFilesSlow, AreReadAsScipyAndSuiteSparseWriteThem) {
+  if (!has_oracles()) GTEST_SKIP() << "Python lacks gguf, ml_dtypes, safetensors or scipy";
+  const Sandbox sandbox;
+  run_oracles(sandbox);
+  for (const char* name : {"csr.npz", "csc.npz", "coo.npz", "m.tar.gz"})
+    EXPECT_LT(relative_error(dense_of(sandbox.path(name)), read_array<float>(sandbox, "sparse.values")), 1e-6)
+        << name;
+  EXPECT_THAT(error_of<InputError>([&] { dense_of(sandbox.path("bsr.npz")); }), HasSubstr("matrix.tocsr()"));
+  std::string changed = sandbox.read("csc.npz");
+  changed[changed.size() - 1000] ^= 1;
+  EXPECT_THAT(error_of<InputError>([&] { dense_of(sandbox.write("changed.npz", changed)); }),
+              HasSubstr("damaged"));
 }
 
 TEST(Reordering, CuthillMcKeeFindsAShuffledBandAgain) {

@@ -153,6 +153,8 @@ def test_the_other_commands_agree_with_the_program(tmp_path):
     assert (
         memwarp.llm(config, {"context": 128}).data["decode_tokens_per_s"] == expected["decode_tokens_per_s"]
     )
+    wide, narrow = memwarp.llm(config, {"context": 128}, vary={"format": ["fp16", "int8"]})
+    assert narrow.data["weight_bytes"] < wide.data["weight_bytes"] == expected["weight_bytes"]
 
     trace = tmp_path / "saxpy.mwt"
     saved = memwarp.command(

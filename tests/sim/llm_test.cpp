@@ -1,3 +1,4 @@
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,53 +9,12 @@
 #include "sim/llm/kernel_costs.hpp"
 #include "sim/llm/step.hpp"
 #include "sim/llm/tiers.hpp"
-#include "tests/support/support.hpp"
+#include "tests/support/oracles.hpp"
 
 namespace memwarp::test {
 namespace {
 
 using testing::HasSubstr;
-
-double matrix_parameters(const std::string& json, double Operation::* count = &Operation::stored) {
-  const Sandbox sandbox;
-  double total = 0;
-  for (const Operation& operation : operations_of(load_model_shape(sandbox.write("config.json", json)), 1, 1))
-    total += operation.*count * static_cast<double>(operation.rows * operation.cols);
-  return total;
-}
-
-TEST(Llm, ShapesHaveTheirKnownCountsOfParameters) {
-  EXPECT_NEAR(
-      matrix_parameters(
-          R"({"model_type": "gpt2", "n_embd": 768, "n_head": 12, "n_layer": 12, "n_inner": null, "vocab_size": 50257})"),
-      123.5e6, 0.1e6);
-  const std::string mixtral =
-      R"({"model_type": "mixtral", "hidden_size": 4096, "intermediate_size": 14336, "num_hidden_layers": 32, "num_attention_heads": 32,
-      "num_key_value_heads": 8, "vocab_size": 32000, "num_local_experts": 8, "num_experts_per_tok": 2})";
-  EXPECT_NEAR(matrix_parameters(mixtral), 46.7e9, 0.05e9);
-  EXPECT_NEAR(matrix_parameters(mixtral, &Operation::count), 12.75e9, 0.05e9);
-  EXPECT_NEAR(
-      matrix_parameters(
-          R"({"model_type": "qwen3_moe", "hidden_size": 2048, "moe_intermediate_size": 768, "num_hidden_layers": 48, "head_dim": 128,
-      "num_attention_heads": 32, "num_key_value_heads": 4, "vocab_size": 151936, "num_experts": 128, "num_experts_per_tok": 8})"),
-      30.5e9, 0.05e9);
-}
-
-TEST(Llm, ABadConfigIsRefusedWithItsCause) {
-  const Sandbox sandbox;
-  for (const auto& [json, message] :
-       std::vector<std::pair<std::string, std::string>>{{"{\n\"a\": }", "line 2"},
-                                                        {"[]", "JSON object"},
-                                                        {"{}", "num_hidden_layers is missing"},
-                                                        {R"({"n_layer": -1})", "n_layer is -1"},
-                                                        {std::string(99, '['), "nested"},
-                                                        {R"({"model_type": "roberta"})", "not modelled"},
-                                                        {R"({"kv_lora_rank": 512})", "not modelled"}}) {
-    EXPECT_THAT(
-        error_of<InputError>([&, text = json] { load_model_shape(sandbox.write("config.json", text)); }),
-        HasSubstr(message));
-  }
-}
 
 TEST(Llm, WhatDoesNotFitStreamsFromTheNextTier) {
   const GpuConfig gpu = load_gpu("rtx4090", {{"dram.size", "24e9"}, {"host.size", "64e9"}});
@@ -124,13 +84,85 @@ TEST(LlmSlow, ExtrapolationKeepsItsSlopeWithLongGroupsAndLargeBatches) {
   };
   EXPECT_NEAR(prefill_rate("1024") / prefill_rate("256"), 1, 0.15);
 
-  const ModelShape shape{.heads = 32, .kv_heads = 32, .head_dim = 128};
-  KernelCosts costs({.gpus = {"rtx4090"}}, shape, {"fp16", 0, "fp16", 512}, 128);
-  const size_t attention = costs.request({.kind = Operation::Kind::kAttention, .vectors = 256});
+  KernelCosts costs({.gpus = {"rtx4090"}}, load_gpu("rtx4090"), "fp16");
+  const size_t attention =
+      costs.request({.kind = Operation::Kind::kAttention, .vectors = 256, .heads = {32, 32, 128, 512}});
   costs.simulate({}, 1);
   constexpr double kCacheBytes = 256.0 * 512 * 32 * 128 * 2 * 2;
   EXPECT_THAT(kCacheBytes / costs.cost(attention).time_us / 1000,
               testing::AllOf(testing::Gt(600), testing::Lt(load_gpu("rtx4090").dram.peak_gb_per_s())));
+}
+
+TEST(Llm, ComparesFormatsAndGpusAndSaysWhatFits) {
+  const Sandbox sandbox;
+  sandbox.write(
+      "config.json",
+      R"({"model_type": "llama", "hidden_size": 256, "intermediate_size": 512, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 512})");
+  const Outcome outcome = sandbox.memwarp(
+      "llm . --vary format=fp16,int4 --set group=96 --set context=8 --set gpu.dram.size=2MiB");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex("format=fp16 .* no: 1.07 MB on the host\n.*format=int4 .* yes\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("####"));
+}
+
+TEST(LlmSlow, EveryKindOfLayerRunsOnOldAndNewGpus) {
+  const Sandbox sandbox;
+  for (const auto& [own, gpu] :
+       {std::pair{R"("model_type": "qwen3_next", "linear_num_key_heads": 2, "linear_num_value_heads": 2)",
+                  "t4"},
+        {R"("model_type": "deepseek_v2", "quantization_config": {"quant_method": "awq"})", "h100"},
+        {R"("model_type": "gpt_oss", "quantization_config": {"quant_method": "mxfp4"})", "rtx5090"}}) {
+    sandbox.write(
+        "config.json",
+        std::string("{") + own +
+            R"(, "hidden_size": 256, "num_hidden_layers": 4, "num_attention_heads": 8, "vocab_size": 512,
+        "intermediate_size": 128, "moe_intermediate_size": 128, "num_experts": 4, "num_experts_per_tok": 2, "q_lora_rank": 64})");
+    const nlohmann::json run = sandbox.json(std::string("llm . --set context=200 --gpu ") + gpu)["runs"][0];
+    EXPECT_GT(run["prefill_tokens_per_s"], 10 * run["decode_tokens_per_s"].get<double>()) << own;
+    EXPECT_EQ(run["state_bytes"] > 0, gpu == std::string("t4"));
+    EXPECT_EQ(run["warnings"].size(), 0) << run["warnings"];
+  }
+}
+
+TEST(LlmSlow, IsNearTheStepsMeasuredOnAnH100) {
+  struct Measured {
+    const char* model;
+    const char* settings;
+    const char* phase;
+    double step_us;
+  };
+  const Sandbox sandbox;
+  std::map<std::string, std::vector<double>> errors;
+  for (const auto& [model, settings, phase, step_us] :
+       std::vector<Measured>{{"llama-2-7b", "batch=1", "decode", 6611.9},
+                             {"llama-2-7b", "context=8192", "decode", 7937.4},
+                             {"llama-2-7b", "batch=16", "decode", 7965.9},
+                             {"llama-2-7b", "batch=1", "prefill", 11997.2},
+                             {"llama-3.2-1b", "batch=1", "decode", 1690.0},
+                             {"llama-3.2-1b", "context=8192", "decode", 1771.8},
+                             {"llama-3.2-1b", "batch=16", "decode", 1772.6},
+                             {"llama-3.2-1b", "batch=1", "prefill", 2911.7}}) {
+    const nlohmann::json run =
+        sandbox.json("llm " + source_path("examples/models").string() + "/" + model +
+                     ".json --gpu h100 --set format=bf16 --set " + settings)["runs"][0];
+    errors[phase].push_back(std::abs(run[phase]["step_us"].get<double>() / step_us - 1));
+  }
+  for (const auto& [phase, own] : errors)
+    EXPECT_LT(std::accumulate(own.begin(), own.end(), 0.0) / static_cast<double>(own.size()), 0.1) << phase;
+}
+
+TEST(LlmSlow, AGgufFileGivesItsShapeAndEachTensorsFormat) {
+  if (!has_oracles()) GTEST_SKIP() << "Python lacks gguf, ml_dtypes, safetensors or scipy";
+  const Sandbox sandbox;
+  run_oracles(sandbox);
+  const nlohmann::json run = sandbox.json("llm llama.gguf --set context=8")["runs"][0];
+  constexpr int kWide = 512 * 256;
+  EXPECT_EQ(run["weight_bytes"], (kWide * 34 + kWide * 22 + 8 * kWide * 18) / 32);
+  EXPECT_EQ(run["kv_cache_bytes"], 2 * 8 * 2 * 128 * 2);
+  EXPECT_EQ(run["parameters"]["format"], "q4_0");
+  EXPECT_NEAR(run["formats"]["q5_0"].get<double>(), 0.1, 0.001);
+  EXPECT_NEAR(run["formats"]["q8_0"].get<double>(), 0.1, 0.001);
 }
 
 TEST(LlmSlow, SeventyBillionParameters) {

@@ -5,7 +5,8 @@
 namespace memwarp::test {
 
 bool has_oracles() {
-  return run_process({"/usr/bin/env", "python3", "-c", "import gguf, ml_dtypes, safetensors"}).succeeded;
+  return run_process({"/usr/bin/env", "python3", "-c", "import gguf, ml_dtypes, safetensors, scipy"})
+      .succeeded;
 }
 
 void run_oracles(const Sandbox& sandbox) {
