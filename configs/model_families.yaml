@@ -23,7 +23,8 @@ qwen3_vl_text: {like: qwen3, gguf: qwen3vl}
 qwen3_moe: {like: llama, gguf: qwen3moe, num_hidden_layers: 24, hidden_size: 2048, num_key_value_heads: 4,
   intermediate_size: 6144, vocab_size: 151936, use_sliding_window: false, sliding_window: 4096, num_experts: 128,
   num_experts_per_tok: 8, moe_intermediate_size: 768, decoder_sparse_step: 1, mlp_only_layers: null}
-qwen3_vl_moe_text: {like: qwen3_moe, gguf: qwen3vlmoe, num_attention_heads: 16, num_key_value_heads: 16,
+qwen3_vl_moe_text: {like: qwen3_moe, gguf: qwen3vlmoe, tie_word_embeddings: true,
+  num_attention_heads: 16, num_key_value_heads: 16,
   intermediate_size: 5632, num_experts: 60, num_experts_per_tok: 4, moe_intermediate_size: 1408}
 qwen3_next: {like: qwen3_moe, gguf: qwen3next, num_hidden_layers: 48, num_attention_heads: 16, num_key_value_heads: 2,
   head_dim: 256, intermediate_size: 5632, num_experts: 512, num_experts_per_tok: 10, moe_intermediate_size: 512,

@@ -82,8 +82,9 @@ float mxfp4(StoredBlock b, int i) {
 }
 
 float nvfp4(StoredBlock b, int i) {
-  const double scale = kE4m3.decode(b.byte(i / 16) & 0x7f);
-  return std::isnan(scale) ? 0 : static_cast<float>(scale * kE2m1.decode(b.field(4, i, 4, 8)));
+  constexpr FloatFormat kScale{4, 3, false, false};
+  const double scale = b.byte(i / 16) == 0x7f ? 0 : kScale.decode(b.byte(i / 16) & 0x7f);
+  return static_cast<float>(scale * kE2m1.decode(b.field(4, i, 4, 8)));
 }
 
 constexpr std::array kIq4Levels{-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};

@@ -31,8 +31,12 @@ constexpr uint64_t kMostElements = 1 << 22;
 TimedKernel time_kernel(const Job& job, bool is_exact) {
   // Weights and the KV cache come from DRAM, but activations were just written by the kernel before.
   const bool reads_activations = job.label.starts_with("saxpy") || job.label.starts_with("prefill_attention");
+  // These put one or two waves of long blocks on the GPU, and a quarter of it is too rough for that.
+  const bool has_few_waves = job.label.starts_with("prefill_attention") || job.label.ends_with("wgmma");
   const RunResult run = run_on_scale_model(job, {.warm = reads_activations, .exact = is_exact},
-                                           is_exact ? 1 : ScaleModel::kQuarter);
+                                           is_exact        ? 1
+                                           : has_few_waves ? 0.5
+                                                           : ScaleModel::kQuarter);
   return {{.time_us = run.time_us,
            .energy_j = run.energy_j,
            .launches = static_cast<double>(run.launches.size()),

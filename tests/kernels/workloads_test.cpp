@@ -25,7 +25,8 @@ TEST(WorkloadsSlow, NvccCompilesEveryKernel) {
   for (const EmbeddedFile& file : embedded_kernels()) {
     if (!file.name.ends_with(".cu")) continue;
     // LoweringSlow compiles each for the other architectures, with NVRTC.
-    const std::string architecture = file.name.ends_with("hopper.cu") ? "-arch=sm_90a" : "-arch=sm_89";
+    const int only = only_architecture_of(file.name);
+    const std::string architecture = only != 0 ? fmt::format("-arch=sm_{}a", only) : "-arch=sm_89";
     const ProcessResult result = run_process({ptx::find_toolkit().nvcc, "-cubin", architecture, "-o",
                                               sandbox.path("out"), source_path("kernels") / file.name});
     EXPECT_TRUE(result.succeeded) << file.name << ": " << result.output;

@@ -1,6 +1,7 @@
 #include "kernels/builtin_source.hpp"
 #include "kernels/workload.hpp"
 #include "tests/lowering/listing.hpp"
+#include "tests/support/simulation.hpp"
 #include "tests/support/support.hpp"
 
 namespace memwarp::test {
@@ -11,7 +12,8 @@ std::vector<ptx::KernelSource> sources(int architecture) {
   const fs::path varied = source_path("tests/lowering/varied.cu");
   std::vector<ptx::KernelSource> all{{varied, read_text_file(varied, ptx::kMaxSourceBytes)}};
   for (const EmbeddedFile& file : embedded_kernels()) {
-    if (file.name.ends_with(".cu") && (architecture == 90 || !file.name.ends_with("hopper.cu")))
+    if (file.name.ends_with(".cu") &&
+        (only_architecture_of(file.name) == 0 || only_architecture_of(file.name) == architecture))
       all.push_back(builtin_source(file.name));
   }
   return all;

@@ -56,10 +56,11 @@ TEST_P(AdviceSlow, AnUnpaddedTile) {
 TEST_P(AdviceSlow, AnArrayOfStructures) {
   const FileLaunch launch{.grid = "4096",
                           .block = "256",
-                          .arguments = {"particles=f32[8388608]", "weights=f32[1048576]", "n=i32:1048576"}};
+                          .arguments = {"particles=f32[8388608]", "fields=f32[8388608]",
+                                        "weights=f32[1048576]", "n=i32:1048576"}};
   expect_first(advised("course/particles.cu", launch, GetParam()),
-               advised("course/particles.cu", launch, GetParam(), {{"SEPARATE_ARRAYS", "1"}}), "uncoalesced",
-               "particles[at]");
+               advised("course/solutions/particles.cu", launch, GetParam()), "uncoalesced",
+               "particles[i * kFields + kMass]");
 }
 
 TEST(SpillAdviceSlow, ASpillingKernel) {

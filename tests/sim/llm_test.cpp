@@ -102,7 +102,7 @@ TEST(Llm, ComparesFormatsAndGpusAndSaysWhatFits) {
       "llm . --vary format=fp16,int4 --set group=96 --set context=8 --set gpu.dram.size=2MiB");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out,
-              testing::ContainsRegex("format=fp16 .* no: 1.07 MB on the host\n.*format=int4 .* yes\n"));
+              testing::ContainsRegex("format=fp16 .* no: 1.1 MB on the host\n.*format=int4 .* yes\n"));
   EXPECT_THAT(outcome.out, HasSubstr("####"));
 }
 

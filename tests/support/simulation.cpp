@@ -27,6 +27,11 @@ RunResult expect_passes(const std::string& workload, const std::string& settings
   return run;
 }
 
+int only_architecture_of(std::string_view file) {
+  if (file.ends_with("hopper.cu") || file.ends_with("wgmma.cu")) return 90;
+  return file.ends_with("blackwell.cu") ? 120 : 0;
+}
+
 RunResult run_cuda(const std::string& source, const FileLaunch& launch, const std::string& gpu,
                    const std::string& settings, const RunOptions& options) {
   const TemporaryFolder folder;

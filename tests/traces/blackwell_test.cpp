@@ -22,6 +22,7 @@ std::vector<uint32_t> run_on_words(const std::string& code, std::vector<uint32_t
   const Buffer& buffer = runner.buffer("words", words);
   runner.run(
       parse_kernel(
+          ".version 8.7\n.target sm_120a\n.address_size 64\n"
           ".entry k(.param .u64 words) { .reg .b32 %r<17>; .reg .b64 %p, %a, %b; .reg .b16 %h; .reg .b8 %c;"
           "ld.param.u64 %p, [words]; mov.u32 %r16, %tid.x; mad.wide.u32 %p, %r16, 64, %p;" +
           loads + code + stores + "}"),
