@@ -25,10 +25,10 @@ Answer course_command(const fs::path& folder) {
       write_file(target, read_file(entry.path(), entry.file_size()));
     }
   }
-  const std::string text =
+  std::string text =
       fmt::format("The notebooks and the examples are in {}. Start with 1-levels.ipynb.\n{}", folder.string(),
                   kept == 0 ? "" : fmt::format("{} files were there already, and are as they were.\n", kept));
-  return {.text = [text] { return text; }};
+  return {.text = [text = std::move(text)] { return std::string(text); }};
 }
 
 }  // namespace memwarp

@@ -351,4 +351,12 @@ const ConfigKey& find_config_key(std::string_view name, std::string_view place) 
   throw InputError("{}: unknown config key '{}'{}", place, name, suggest(name, names));
 }
 
+std::vector<std::string> config_values(const GpuConfig& config, bool with_energies) {
+  std::vector<std::string> values;
+  for (const ConfigKey& key : config_keys()) {
+    if (with_energies || !key.name.starts_with("energy.")) values.push_back(key.text(config));
+  }
+  return values;
+}
+
 }  // namespace memwarp

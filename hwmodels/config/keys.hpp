@@ -39,4 +39,7 @@ bool has_default_policies(const GpuConfig& config);
 /// An unknown name is an error that suggests the nearest key.
 const ConfigKey& find_config_key(std::string_view name, std::string_view place);
 
+/// Every key's value as text, to tell configs apart by. Energies do not bear on the time.
+std::vector<std::string> config_values(const GpuConfig& config, bool with_energies);
+
 }  // namespace memwarp

@@ -118,7 +118,7 @@ const Tensor* Checkpoint::lookup(std::string_view name) const {
 
 void Checkpoint::check(const Tensor& tensor) const {
   const auto fail = [&](std::string_view cause) {
-    throw InputError("{}: tensor '{}' {}", files_[tensor.file].path, tensor.name, cause);
+    throw InputError("{}: tensor '{:.200}' {}", files_[tensor.file].path, tensor.name, cause);
   };
   uint64_t count = 1;
   for (const uint64_t length : tensor.dimensions) {

@@ -48,7 +48,7 @@ class Cursor {
   }
   std::string_view text() { return take(number<uint64_t>()); }
   std::string_view name() {
-    constexpr size_t kMaxNameBytes = 256;
+    constexpr size_t kMaxNameBytes = 128;
     const std::string_view whole = text();
     if (whole.size() > kMaxNameBytes) fail(fmt::format("a name is longer than {} bytes", kMaxNameBytes));
     return whole;

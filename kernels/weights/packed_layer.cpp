@@ -76,8 +76,9 @@ class Unpacker {
     }
     const auto siblings = checkpoint_->starting_with(layer_);
     constexpr size_t kMostParts = 16;
-    require(!name.ends_with("packed") &&
-            !(codes_->type == "U8" && codes_->dimensions.size() == 2 && codes_->cols() == 1) &&
+    const bool is_column_of_bytes =
+        codes_->type == "U8" && codes_->dimensions.size() == 2 && codes_->cols() == 1;
+    require(!name.ends_with("packed") && !is_column_of_bytes &&
             (siblings.size() > kMostParts ||
              std::ranges::none_of(siblings, [](const Tensor* one) { return describes_codes(*one); })));
     return std::nullopt;

@@ -81,7 +81,7 @@ void list_safetensors(std::span<const std::byte> bytes, const std::string& path,
   if (length > bytes.size() - sizeof length)
     throw InputError("{}: the file is truncated within its header", path);
   const std::string_view text(reinterpret_cast<const char*>(bytes.data() + sizeof length), length);
-  require_shallow_json(text, kMaxHeaderNesting, path + ": the header is damaged");
+  require_shallow_json(text, kMaxHeaderNesting, path + ": the header is damaged", kMaxModelStringBytes);
   try {
     const auto first = std::ssize(tensors);
     HeaderReader reader{.data_start = sizeof length + length, .tensors = &tensors};

@@ -16,9 +16,8 @@ CostCache::CostCache(const Plan& plan, const RunOptions& options) {
   const std::string tools = identity_of_tools(plan) + ptx::find_toolkit().identity;
   for (size_t point = 0; point < plan.point_count(); ++point) {
     const Job job = make_job(plan, point);
-    std::vector<std::string> gpu{job.config.name};
-    for (const ConfigKey& key : config_keys()) gpu.push_back(key.text(job.config));
-    keys_.push_back(identity_of(tools, gpu, job.label, job.trace_key, options.exact));
+    keys_.push_back(identity_of(tools, job.config.name, config_values(job.config, true), job.label,
+                                job.trace_key, options.exact));
   }
 }
 

@@ -254,6 +254,7 @@ const std::vector<Parameter>& llm_parameters() {
 std::vector<RunResult> run_llm(const Plan& plan, const RunOptions& options, int threads) {
   const Model model = Model::load(plan.workload);
   std::vector<Point> points;
+  points.reserve(plan.point_count());
   for (size_t index = 0; index < plan.point_count(); ++index) points.emplace_back(plan, index);
   std::vector<RunResult> results;
   for (Point& point : points) {

@@ -24,9 +24,9 @@ MatrixRole role_of(const Tensor& tensor) {
 
 /// Old checkpoints keep their causal masks, as a bias of four dimensions.
 bool is_of_language_model(const Tensor& tensor, const ModelShape& shape) {
-  return !mentions(tensor, {"vision", "visual", "audio", "projector", "mtp."}) &&
-         !(tensor.name.ends_with("bias") && tensor.dimensions.size() == 4) &&
-         !(shape.ties_embeddings && role_of(tensor) == MatrixRole::kLogits);
+  const bool is_mask = tensor.name.ends_with("bias") && tensor.dimensions.size() == 4;
+  const bool is_copy = shape.ties_embeddings && role_of(tensor) == MatrixRole::kLogits;
+  return !is_mask && !is_copy && !mentions(tensor, {"vision", "visual", "audio", "projector", "mtp."});
 }
 
 }  // namespace

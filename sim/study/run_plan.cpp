@@ -39,13 +39,7 @@ bool needs_touched_bytes(const Plan& plan) {
 }
 
 /// All of a GPU that decides a launch's counts.
-std::string identity_of_timing(const GpuConfig& config) {
-  std::vector<std::string> values;
-  for (const ConfigKey& key : config_keys()) {
-    if (!key.name.starts_with("energy.")) values.push_back(key.text(config));
-  }
-  return identity_of(values);
-}
+std::string identity_of_timing(const GpuConfig& config) { return identity_of(config_values(config, false)); }
 
 bool sets_energies(const Case& one) {
   return std::ranges::any_of(one.settings, [](const Assignment& setting) {

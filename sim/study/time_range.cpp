@@ -28,11 +28,8 @@ const TimeErrors& nearest_errors(const GpuConfig& config) {
 
 /// Whether it is anything but a built-in GPU as it is shipped. Energies do not bear on the time.
 bool is_changed(const GpuConfig& config) {
-  if (std::ranges::count(builtin_gpu_names(), config.name) == 0) return true;
-  const GpuConfig shipped = load_gpu(config.name);
-  return std::ranges::any_of(config_keys(), [&](const ConfigKey& key) {
-    return !key.name.starts_with("energy.") && key.text(config) != key.text(shipped);
-  });
+  return std::ranges::count(builtin_gpu_names(), config.name) == 0 ||
+         config_values(config, false) != config_values(load_gpu(config.name), false);
 }
 
 std::string origin_text(const GpuConfig& config, const TimeErrors& errors, bool changed, double widening) {

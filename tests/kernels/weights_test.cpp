@@ -129,6 +129,8 @@ TEST(Checkpoints, NameWhatIsWrong) {
       HasSubstr("over 2^40 elements"));
   EXPECT_THAT(error("GGUF" + bytes_of(3) + bytes_of<uint64_t>(1ULL << 60)),
               HasSubstr("tensors, and the limit is"));
+  EXPECT_THAT(error(safetensors("{\"" + std::string(9 << 20, 'a'), "")),
+              HasSubstr("a string is longer than"));
   EXPECT_THAT(error(""), HasSubstr("not a safetensors, GGUF or .npy file"));
 }
 

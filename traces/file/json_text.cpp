@@ -4,13 +4,18 @@
 
 namespace memwarp {
 
-void require_shallow_json(std::string_view text, int max_depth, const std::string& file) {
+void require_shallow_json(std::string_view text, int max_depth, const std::string& file,
+                          size_t max_string_bytes) {
   // The parser's own callback could check the depth, but makes it quadratic in the length of a list.
   int depth = 0;
   bool in_string = false;
+  size_t string_bytes = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     if (letter == '"') in_string = !in_string;
+    string_bytes = in_string ? string_bytes + 1 : 0;
+    if (string_bytes > max_string_bytes)
+      throw InputError("{}: a string is longer than {} bytes", file, max_string_bytes);
     if (in_string) {
       at += letter == '\\' ? 1 : 0;
     } else if ((letter == '[' || letter == '{') && ++depth > max_depth) {
@@ -24,8 +29,9 @@ void require_shallow_json(std::string_view text, int max_depth, const std::strin
 namespace {
 
 template <class Json>
-Json parse_as(std::string_view text, const std::string& file, const typename Json::parser_callback_t& keep) {
-  require_shallow_json(text, kMaxJsonDepth, file);
+Json parse_as(std::string_view text, const std::string& file, const typename Json::parser_callback_t& keep,
+              size_t max_string_bytes) {
+  require_shallow_json(text, kMaxJsonDepth, file, max_string_bytes);
   try {
     return Json::parse(text, keep);
   } catch (const nlohmann::json::exception& error) {
@@ -37,12 +43,12 @@ Json parse_as(std::string_view text, const std::string& file, const typename Jso
 }  // namespace
 
 nlohmann::ordered_json parse_json(std::string_view text, const std::string& file) {
-  return parse_as<nlohmann::ordered_json>(text, file, nullptr);
+  return parse_as<nlohmann::ordered_json>(text, file, nullptr, SIZE_MAX);
 }
 
 nlohmann::json parse_unordered_json(std::string_view text, const std::string& file,
                                     const nlohmann::json::parser_callback_t& keep) {
-  return parse_as<nlohmann::json>(text, file, keep);
+  return parse_as<nlohmann::json>(text, file, keep, kMaxModelStringBytes);
 }
 
 std::string json_text(const nlohmann::ordered_json& json, int indent) {
