@@ -189,7 +189,7 @@ TEST_F(Cli, ListsWhatThereIs) {
   EXPECT_THAT(sandbox.memwarp("list").out,
               AllOf(HasSubstr("gh200"), HasSubstr("group=128"), HasSubstr("dram__bytes_read.sum")));
   EXPECT_THAT(sandbox.memwarp("list a100").out, testing::ContainsRegex("sm.count +108 +documented"));
-  EXPECT_EQ(json("list")["gpus"].size(), 8);
+  EXPECT_EQ(json("list")["gpus"].size(), 21);
 }
 
 using CliSlow = Cli;

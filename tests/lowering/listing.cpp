@@ -18,7 +18,7 @@ namespace {
 constexpr const char* kEnv = "/usr/bin/env";
 
 std::string access_of(const Instruction& instruction) {
-  if (!has_addresses(instruction.op)) return "";
+  if (!has_addresses(instruction.op) || is_bulk(instruction.op)) return "";
   constexpr std::array kKinds{"load", "store", "atomic"};
   constexpr std::array kSpaces{"global", "shared", "local", "constant", "generic"};
   return fmt::format("{} {} {}", kKinds[static_cast<int>(instruction.op) - static_cast<int>(OpClass::kLoad)],
@@ -84,16 +84,19 @@ Listing list_lowered(const ptx::CompiledKernel& kernel) {
   for (const ptx::CodeBlock& block : program->blocks) {
     starts.push_back(listing.size());
     const Run run = block.run ? program->code.runs[*block.run] : Run{};
-    for (const Instruction& instruction :
-         std::span(program->code.instructions).subspan(run.first, run.count)) {
+    const auto instructions = std::span(program->code.instructions).subspan(run.first, run.count);
+    for (const Instruction& instruction : instructions) {
       if (!is_issued(instruction.op)) continue;
       listing.push_back({fmt::format("class {} of line {}: {} <- {}", static_cast<int>(instruction.op),
                                      instruction.source.line, fmt::join(instruction.outputs, ","),
                                      fmt::join(instruction.inputs, ",")),
                          access_of(instruction)});
     }
-    if (const uint32_t target = std::min(block.taken, block.next); target < starts.size())
-      listing.back().loops_back_to = starts[target];
+    // A block that only waits for an mbarrier is no loop of the work: ptxas moves its retry out of line.
+    const uint32_t target = std::min(block.taken, block.next);
+    const bool spins = target + 1 == starts.size() &&
+                       std::ranges::count(instructions, OpClass::kAwait, &Instruction::op) != 0;
+    if (target < starts.size() && !spins) listing.back().loops_back_to = starts[target];
   }
   return listing;
 }

@@ -7,10 +7,13 @@
 namespace memwarp::test {
 namespace scale_model_cases {
 
-TEST(ScaleModel, HasAQuarterOfEachBuiltInGpu) {
+TEST(ScaleModel, HasAQuarterOfEachBuiltInGpuThatIsLargeEnough) {
   for (const std::string& name : builtin_gpu_names()) {
     const GpuConfig whole = load_gpu(name);
-    const GpuConfig small = ScaleModel(whole).config();
+    const std::optional<ScaleModel> model = ScaleModel::of(whole, {.grid = {1024}});
+    EXPECT_EQ(model.has_value(), whole.sm.count >= 48) << name;
+    if (!model) continue;
+    const GpuConfig& small = model->config();
     const double share = 1.0 * small.sm.count / whole.sm.count;
     EXPECT_NEAR(share, 0.25, 0.01) << name;
     EXPECT_NEAR(small.dram.peak_gb_per_s() / whole.dram.peak_gb_per_s(), share, 1e-9) << name;
