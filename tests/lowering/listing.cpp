@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <regex>
 
 #include "common/error.hpp"
@@ -18,7 +19,7 @@ namespace {
 constexpr const char* kEnv = "/usr/bin/env";
 
 std::string access_of(const Instruction& instruction) {
-  if (!has_addresses(instruction.op) || is_bulk(instruction.op)) return "";
+  if (instruction.op < OpClass::kLoad || instruction.op > OpClass::kAtomic) return "";
   constexpr std::array kKinds{"load", "store", "atomic"};
   constexpr std::array kSpaces{"global", "shared", "local", "constant", "generic"};
   return fmt::format("{} {} {}", kKinds[static_cast<int>(instruction.op) - static_cast<int>(OpClass::kLoad)],
