@@ -69,7 +69,7 @@ std::string KernelCosts::tensor_format(const StoredFormat& format) {
   const std::string& name = format.name;
   if (name == "fp16" || name == "bf16") return "fp16";
   if (name == "fp32" || name == "int8" || name == "int4" || name.starts_with("fp8") ||
-      (name.ends_with("fp4") && has_scaled_mma(architecture_)))
+      ((name == "mxfp4" || name == "nvfp4") && has_scaled_mma(architecture_)))
     return name;
   std::string nearest = format.code_bits > 8.5 ? "fp16" : format.code_bits > 5 ? "int8" : "int4";
   warnings_.insert(

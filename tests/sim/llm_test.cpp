@@ -125,6 +125,16 @@ TEST(LlmSlow, EveryKindOfLayerRunsOnOldAndNewGpus) {
   }
 }
 
+TEST(LlmSlow, Fp4WithoutBlockScalesIsNotGivenToBlackwellsKernel) {
+  const Sandbox sandbox;
+  sandbox.write(
+      "config.json",
+      R"({"model_type": "llama", "hidden_size": 256, "intermediate_size": 256, "num_hidden_layers": 1,
+      "num_attention_heads": 4, "vocab_size": 256, "quantization_config": {"load_in_4bit": true}})");
+  EXPECT_THAT(sandbox.json("llm . --set context=8 --gpu rtx5090")["runs"][0]["warnings"].dump(),
+              HasSubstr("are timed in int4"));
+}
+
 TEST(LlmSlow, IsNearTheStepsMeasuredOnAnH100) {
   struct Measured {
     const char* model;
