@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "common/error.hpp"
 #include "common/half.hpp"
+#include "kernels/attention/heads.hpp"
 #include "kernels/attention/paged_cache.hpp"
 #include "kernels/builtin_source.hpp"
 #include "kernels/builtin_workloads.hpp"
@@ -60,12 +60,9 @@ Expected fill(const Paging& paging, std::array<PagedCache, 2>& caches, const Buf
 }
 
 uint64_t choose_block_heads(Parameters& parameters) {
-  const uint64_t heads = parameters.number("heads");
-  const uint64_t kv_heads = parameters.number("kv_heads");
-  if (heads % kv_heads != 0)
-    throw InputError("heads is {}, but must be a multiple of kv_heads, which is {}", heads, kv_heads);
+  const uint64_t queries = queries_per_kv_head(parameters);
   uint64_t count = parameters.number("block_heads");
-  while (heads / kv_heads % count != 0) --count;
+  while (queries % count != 0) --count;
   parameters.settle("block_heads", count, "it must divide the query heads of one KV head");
   return count;
 }

@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "common/error.hpp"
 #include "common/half.hpp"
 #include "common/interrupt.hpp"
 #include "common/parallel.hpp"
+#include "kernels/attention/heads.hpp"
 #include "kernels/builtin_source.hpp"
 #include "kernels/builtin_workloads.hpp"
 #include "kernels/data.hpp"
@@ -80,11 +80,9 @@ Workload build_prefill(Parameters& parameters, const BuildContext& context) {
   const auto number = [&](const char* name) { return static_cast<uint32_t>(parameters.number(name)); };
   const uint32_t heads = number("heads");
   const uint32_t kv_heads = number("kv_heads");
-  if (heads % kv_heads != 0)
-    throw InputError("heads is {}, but must be a multiple of kv_heads, which is {}", heads, kv_heads);
   const uint32_t keys = number("cached") + number("tokens");
   const PromptShape shape{number("tokens"), keys, number("window") == 0 ? 2 * keys + 64 : number("window"),
-                          heads / kv_heads};
+                          static_cast<uint32_t>(queries_per_kv_head(parameters))};
   const uint64_t width = number("head_dim");
   const uint64_t batch = number("batch");
   // Large enough queries make a few tokens stand out, as in a trained model.

@@ -77,8 +77,8 @@ Checkpoint::Checkpoint(const fs::path& path) : name_(path) {
   std::ranges::sort(by_name_, {}, &Tensor::name);
   if (const auto twice = std::ranges::adjacent_find(by_name_, {}, &Tensor::name); twice != by_name_.end())
     throw InputError("{}: it names '{}' twice", name_, (*twice)->name);
+  if (std::ranges::none_of(tensors_, [](const Tensor& one) { return one.name.ends_with("qzeros"); })) return;
   for (const fs::path& config : {folder() / "config.json", folder() / "quantize_config.json"}) {
-    if (std::ranges::none_of(tensors_, [](const Tensor& one) { return one.name.ends_with("qzeros"); })) break;
     std::error_code ignored;
     is_gptq_v2_ |= fs::is_regular_file(config, ignored) &&
                    read_text_file(config, kMaxModelConfigBytes).find("\"gptq_v2\"") != std::string::npos;

@@ -14,6 +14,7 @@
 #include "sim/llm/kernel_costs.hpp"
 #include "sim/llm/model.hpp"
 #include "sim/llm/tiers.hpp"
+#include "sim/study/point_settings.hpp"
 #include "sim/study/time_range.hpp"
 
 namespace memwarp {
@@ -186,22 +187,12 @@ ModelWeights weights_of(const Model& model, const Parameters& parameters) {
 
 /// One case of a plan on one GPU, with its settings checked.
 struct Point {
-  Point(const Plan& plan, size_t index)
-      : base{.gpus = {plan.gpu_of(index)}}, parameters("llm", llm_parameters(), {}) {
-    const Case& own_case = plan.cases[index % plan.cases.size()];
-    std::vector<Assignment> own;
-    std::vector<Assignment> of_config;
-    for (const std::vector<Assignment>* list : {&plan.settings, &own_case.settings}) {
-      for (const Assignment& setting : *list) {
-        const auto key = as_config_setting(setting);
-        if (lower_case(setting.key) != "gpu") (key ? base.settings : own).push_back(setting);
-        if (key) of_config.push_back(*key);
-      }
-    }
-    for (const auto& [key, value] : own_case.settings)
+  Point(const Plan& plan, size_t index, const PointSettings& settings)
+      : base{.gpus = {plan.gpu_of(index)}, .settings = settings.of_config_as_given},
+        parameters("llm", llm_parameters(), settings.of_workload),
+        config(load_gpu(base.gpus.front(), settings.of_config)) {
+    for (const auto& [key, value] : plan.cases[index % plan.cases.size()].settings)
       label += fmt::format("{}{}={}", label.empty() ? "" : " ", key, value);
-    parameters = Parameters("llm", llm_parameters(), own);
-    config = load_gpu(base.gpus.front(), of_config);
   }
 
   Plan base;
@@ -255,7 +246,8 @@ std::vector<RunResult> run_llm(const Plan& plan, const RunOptions& options, int 
   const Model model = Model::load(plan.workload);
   std::vector<Point> points;
   points.reserve(plan.point_count());
-  for (size_t index = 0; index < plan.point_count(); ++index) points.emplace_back(plan, index);
+  for (size_t index = 0; index < plan.point_count(); ++index)
+    points.emplace_back(plan, index, settings_of(plan, index));
   std::vector<RunResult> results;
   for (Point& point : points) {
     RunOptions own = options;

@@ -6,6 +6,7 @@
 #include "kernels/user/workload_file.hpp"
 #include "sim/study/axis.hpp"
 #include "sim/study/identity.hpp"
+#include "sim/study/point_settings.hpp"
 
 namespace memwarp {
 namespace {
@@ -120,22 +121,28 @@ std::string Plan::gpu_of(size_t point) const {
   return gpu;
 }
 
-Job make_job(const Plan& plan, size_t point) {
-  const Case& one_case = plan.cases[point % plan.cases.size()];
-  std::vector<Assignment> config_settings;
-  std::vector<Assignment> settings;
-  Json further = Json::object();
-  for (const std::vector<Assignment>* list : {&plan.settings, &one_case.settings}) {
+PointSettings settings_of(const Plan& plan, size_t point) {
+  PointSettings all;
+  for (const std::vector<Assignment>* list :
+       {&plan.settings, &plan.cases[point % plan.cases.size()].settings}) {
     for (const Assignment& setting : *list) {
       if (lower_case(setting.key) == "gpu") continue;
       if (const auto of_config = as_config_setting(setting)) {
-        config_settings.push_back(*of_config);
-        further[setting.key] = typed_setting(setting.value);
+        all.of_config.push_back(*of_config);
+        all.of_config_as_given.push_back(setting);
       } else {
-        settings.push_back(setting);
+        all.of_workload.push_back(setting);
       }
     }
   }
+  return all;
+}
+
+Job make_job(const Plan& plan, size_t point) {
+  const Case& one_case = plan.cases[point % plan.cases.size()];
+  auto [settings, config_settings, as_given] = settings_of(plan, point);
+  Json further = Json::object();
+  for (const auto& [key, value] : as_given) further[key] = typed_setting(value);
   const std::string& name = one_case.workload.empty() ? plan.workload : one_case.workload;
   Job job{one_case.label, load_gpu(plan.gpu_of(point), config_settings), further};
   job.trace_key = trace_key(name, settings, job.config);
